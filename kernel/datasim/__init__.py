@@ -1,0 +1,40 @@
+"""Is this data like the real data? Recipes that end in a distance, each beside its noise floor."""
+
+from datasim import blocks, measures
+from datasim.core.block import AxisBlock, Block
+from datasim.core.errors import DataError, DatasimError, MisfitError, RecipeError
+from datasim.core.measure import Measure
+from datasim.core.parameters import FLAG, Choice, Integer, Number, Several, param
+from datasim.core.shape import Axis, Shape
+from datasim.data.examples import example
+from datasim.data.loading import load
+from datasim.recipe.recipe import Recipe
+from datasim.report.comparing import compare
+from datasim.report.report import Report
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FLAG",
+    "Axis",
+    "AxisBlock",
+    "Block",
+    "Choice",
+    "DataError",
+    "DatasimError",
+    "Integer",
+    "Measure",
+    "MisfitError",
+    "Number",
+    "Recipe",
+    "RecipeError",
+    "Report",
+    "Several",
+    "Shape",
+    "blocks",
+    "compare",
+    "example",
+    "load",
+    "measures",
+    "param",
+]

@@ -1,0 +1,90 @@
+"""How a series changes from step to step."""
+
+import math
+
+import numpy as np
+
+from datasim.core.block import AxisBlock
+from datasim.core.compiled import loose_kernel, plain
+from datasim.core.errors import MisfitError
+from datasim.core.parameters import Integer, param
+from datasim.core.shape import Array, Axis, Shape
+
+
+class Diff(AxisBlock):
+    """Replace each series by its changes from one step to the next.
+
+    Shape: (..., step, ...) -> the same, shorter by `order`
+    Example: diff | var | euclidean
+    """
+
+    family = "Dynamics"
+    order: int = param(1, "How many times to take differences.", Integer(1, 100))
+
+    def shape(self, shape: Shape) -> Shape:
+        axis = self.axis(shape)
+        if axis.size <= self.order:
+            raise MisfitError(
+                f"needs more than {self.order} along {axis.name}", "Lower order, or change along."
+            )
+        return shape.replacing(axis.name, Axis(axis.name, axis.size - self.order))
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return np.diff(values, self.order, axis=self.position(shape))
+
+
+class Autocorr(AxisBlock):
+    """Correlate each series with itself at lags 0, 1, 2 and so on.
+
+    Equal to statsmodels's acf, except that a constant series gives 1 and then zeros.
+
+    Shape: (..., step, ...) -> (..., lag, ...), of length lags + 1
+    Source: Box and Jenkins, Time series analysis: forecasting and control, 1970.
+    Example: autocorr(lags=5) | mean | euclidean
+    """
+
+    family = "Dynamics"
+    lags: int | None = param(None, "Largest lag: 10 log10(length) by default.", Integer(0))
+
+    def shape(self, shape: Shape) -> Shape:
+        axis = self.axis(shape)
+        return shape.replacing(axis.name, Axis("lag", self._largest_lag(axis.size) + 1))
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        at = self.position(shape)
+        series = plain(values.swapaxes(at, -1))
+        length = series.shape[-1]
+        correlations = np.empty((*series.shape[:-1], self._largest_lag(length) + 1))
+        _correlate(series.reshape(-1, length), correlations.reshape(-1, correlations.shape[-1]))
+        return correlations.swapaxes(at, -1)
+
+    def _largest_lag(self, length: int) -> int:
+        if self.lags is None:
+            return min(int(10 * math.log10(length)), length - 1)
+        if self.lags >= length:
+            raise MisfitError(
+                f"needs series longer than lags={self.lags}", f"Use at most lags={length - 1}."
+            )
+        return self.lags
+
+
+@loose_kernel
+def _correlate(series: Array, correlations: Array) -> None:
+    length = series.shape[1]
+    deviations = np.empty(length)
+    for row in range(len(series)):
+        # Subtracting the first value makes a constant series exactly zero.
+        for step in range(length):
+            deviations[step] = series[row, step] - series[row, 0]
+        mean = deviations.sum() / length
+        for step in range(length):
+            deviations[step] -= mean
+        power = 0.0
+        for lag in range(correlations.shape[1]):
+            later = deviations[lag:]
+            total = 0.0
+            for step in range(length - lag):
+                total += deviations[step] * later[step]
+            power = total if lag == 0 else power
+            correlations[row, lag] = total / power if power > 0 else 0.0
+        correlations[row, 0] = 1.0

@@ -1,0 +1,111 @@
+"""Exact percentiles of the distances between all the states of a series."""
+
+import numpy as np
+
+from datasim.blocks.encoding import between
+from datasim.core.compiled import kernel
+from datasim.core.shape import Array
+
+INFINITY_BITS = int(np.float64(np.inf).view(np.int64))
+LONGEST_LISTED = 64
+"""Up to this length, scanning a list of all pairs with SIMD beats walking the sorted values."""
+
+
+def distance_percentile(series: Array, dimension: int, delay: int, percentage: float) -> Array:
+    """For each row, `numpy.percentile` of its full distance matrix, without building that."""
+    states = series.shape[1] - (dimension - 1) * delay
+    place = (states * states - 1) * (percentage / 100)
+    below = int(place)
+    above = min(below + 1, states * states - 1)
+    # The sorted matrix is the diagonal's zeros and then every pair twice.
+    low_rank, high_rank = (below - states) // 2, (above - states) // 2
+    if high_rank < 0:
+        return np.zeros(len(series))
+    walks = dimension == 1 and states > LONGEST_LISTED
+    rows = np.sort(series) if walks else series
+    found, following = _ranked_pairs(rows, dimension, delay, max(low_rank, 0), walks)
+    if low_rank == high_rank:
+        return np.asarray(found)
+    low, high = (found, following) if low_rank >= 0 else (np.zeros(len(series)), found)
+    return between(low, high, place - below)
+
+
+@kernel
+def _ranked_pairs(series: Array, dimension: int, delay: int, rank: int, walks: bool) -> Array:
+    """For each row, the distance of this rank among all its pairs, and the next one.
+
+    Narrows a bracket by counting the pairs within a trial distance.
+    """
+    states = series.shape[1] - (dimension - 1) * delay
+    pairs = states * (states - 1) // 2
+    listed = np.empty(0 if walks else pairs)
+    ranked = np.empty((2, len(series)))
+    for row in range(len(series)):
+        values = series[row]
+        if walks:
+            high = values[-1] - values[0]
+        else:
+            _list_pairs(values, dimension, delay, listed)
+            high = _count_listed(listed, np.inf)[1]
+        low, beyond, under_low, up_to_high, trials = 0.0, np.inf, 0, pairs, 0
+        while low < high and up_to_high > rank + 1:
+            # Interpolation is quick on smooth data; halving bounds the time on any other.
+            share = 0.5 if trials % 4 == 3 else (rank + 1 - under_low) / (up_to_high - under_low)
+            trial = low + (high - low) * share
+            trial = trial if trial < high else low
+            count, within, outside = _count_sorted(values, trial) if walks else _count_listed(listed, trial)
+            if count > rank:
+                high, up_to_high, beyond = within, count, outside
+            else:
+                low, under_low = outside, count
+            trials += 1
+        ranked[0, row] = high
+        ranked[1, row] = beyond if up_to_high == rank + 1 else high
+    return ranked
+
+
+@kernel
+def _list_pairs(values: Array, dimension: int, delay: int, distances: Array) -> None:
+    at = 0
+    for i in range(1, len(values) - (dimension - 1) * delay):
+        line = distances[at:]
+        for part in range(dimension):
+            later = values[part * delay :]
+            value = later[i]
+            for j in range(i):
+                gap = value - later[j]
+                line[j] = abs(gap) if dimension == 1 else (line[j] if part else 0.0) + gap * gap
+        at += i
+    if dimension > 1:
+        for at in range(len(distances)):
+            distances[at] = np.sqrt(distances[at])
+
+
+@kernel
+def _count_listed(distances: Array, limit: float) -> tuple[int, float, float]:
+    """How many distances lie within `limit`, and the nearest on either side of it."""
+    # Non-negative floats order as their bits do, and integer reductions compile to SIMD.
+    bits, bound = distances.view(np.int64), np.float64(limit).view(np.int64)
+    count, within, outside = 0, 0, INFINITY_BITS
+    for at in range(len(bits)):
+        is_within = bits[at] <= bound
+        count += is_within
+        within = max(within, bits[at] if is_within else 0)
+        outside = min(outside, INFINITY_BITS if is_within else bits[at])
+    return count, np.int64(within).view(np.float64), np.int64(outside).view(np.float64)
+
+
+@kernel
+def _count_sorted(values: Array, limit: float) -> tuple[int, float, float]:
+    """The same for the gaps between sorted values, in linear time."""
+    count, within, outside = 0, 0.0, np.inf
+    first = 0
+    for last in range(1, len(values)):
+        value = values[last]
+        while value - values[first] > limit:
+            first += 1
+        count += last - first
+        within = max(within, value - values[first])
+        if first:
+            outside = min(outside, value - values[first - 1])
+    return count, within, outside

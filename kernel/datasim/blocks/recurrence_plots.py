@@ -1,0 +1,176 @@
+"""Recurrence plots, single and joint."""
+
+import numpy as np
+
+from datasim.blocks.encoding import Encoder, counted
+from datasim.blocks.pair_distances import distance_percentile
+from datasim.core.block import Treatment
+from datasim.core.compiled import kernel, plain
+from datasim.core.errors import MisfitError
+from datasim.core.parameters import AxisName, Choice, Integer, Number, Several, Share, param
+from datasim.core.shape import FEATURE, SAMPLE, Array, Shape
+
+PERCENTAGE = Number(0, 100)
+THRESHOLD = (Number(0, above=True), Choice("point", "distance"))
+PERCENTAGE_HELP = "Mark the closest pairs, up to this percentage of them."
+THRESHOLD_HELP = (
+    'Mark pairs closer than this. "point" reads percentage (then 10 by default) as a share of the '
+    'pairs, "distance" as a share of the largest distance.'
+)
+DIMENSION = param(1, "Number of values that make one state.", Integer(1), Share())
+DELAY = param(1, "Steps between the values of a state.", Integer(1), Share())
+
+Threshold = float | str | None
+
+
+class Recurrence(Encoder):
+    """Draw each series as an image of the distances between its states.
+
+    With `percentage` or `threshold`, a cell is 1 where two states are close and 0 elsewhere. Equal
+    to pyts's RecurrencePlot; `percentage=60` is its `threshold="point", percentage=60`.
+
+    Shape: (..., step) -> (..., step, step2), shorter by (dimension - 1) * delay
+    Source: Eckmann, Kamphorst and Ruelle, Recurrence plots of dynamical systems, 1987.
+    Example: recurrence(percentage=60) | mean | euclidean
+    """
+
+    percentage: float | None = param(None, PERCENTAGE_HELP, PERCENTAGE)
+    threshold: Threshold = param(None, THRESHOLD_HELP, *THRESHOLD)
+    dimension: int | float = DIMENSION
+    delay: int | float = DELAY
+
+    def side(self, length: int) -> int:
+        return _state_count(length, self.dimension, self.delay)
+
+    def encode(self, series: Array, images: Array) -> None:
+        _plot(series, self.dimension, self.delay, self.threshold, self.percentage, images)
+
+
+class JointRecurrence(Encoder):
+    """Multiply the recurrence plots of all features into one image.
+
+    `percentage` and `threshold` also take a list, with one entry per feature. Equal to pyts's
+    JointRecurrencePlot.
+
+    Shape: (..., step, feature) -> (..., step, step2)
+    Source: Romano, Thiel, Kurths and von Bloh, Multivariate recurrence plots, 2004.
+    Example: joint_recurrence(percentage=50) | mean | euclidean
+    """
+
+    always_finite = False  # The product of many distances can overflow.
+
+    percentage: float | tuple[float, ...] | None = param(
+        None, PERCENTAGE_HELP, PERCENTAGE, Several(PERCENTAGE)
+    )
+    threshold: Threshold | tuple[Threshold, ...] = param(
+        None, THRESHOLD_HELP, *THRESHOLD, Several(*THRESHOLD, Choice(None))
+    )
+    dimension: int | float = DIMENSION
+    delay: int | float = DELAY
+    across: str | None = param(
+        None, "Axis to multiply over: feature if free, else the last other one.", AxisName()
+    )
+
+    def side(self, length: int) -> int:
+        return _state_count(length, self.dimension, self.delay)
+
+    def shape(self, shape: Shape) -> Shape:
+        across = shape[self._across(shape)]
+        for setting in (self.percentage, self.threshold):
+            if isinstance(setting, tuple) and len(setting) != across.size:
+                raise MisfitError(
+                    f"has a list for {len(setting)} features",
+                    f"Give {across.size} entries, or one value for all.",
+                )
+        return self.changed(along=self.axis(shape).name)._encoded(shape.without(across.name))
+
+    def treatment(self, shape: Shape) -> Treatment:
+        return Treatment.IN_ORDER if self.across == SAMPLE else super().treatment(shape)
+
+    def series(self, values: Array, shape: Shape) -> Array:
+        """A matrix of series for each feature."""
+        places = (shape.index(self._across(shape)), self.position(shape))
+        moved = np.moveaxis(values, places, (0, -1))
+        return plain(moved).reshape(len(moved), -1, moved.shape[-1])
+
+    def encode(self, series: Array, images: Array) -> None:
+        images[...] = 1.0
+        plots = np.empty_like(images)
+        for at, feature in enumerate(series):
+            threshold = self.threshold[at] if isinstance(self.threshold, tuple) else self.threshold
+            share = self.percentage[at] if isinstance(self.percentage, tuple) else self.percentage
+            if threshold is None and isinstance(self.threshold, tuple):
+                share = None
+            _plot(feature, self.dimension, self.delay, threshold, share, plots)
+            images *= plots
+
+    def _encoded(self, shape: Shape) -> Shape:
+        return super().shape(shape)
+
+    def _across(self, shape: Shape) -> str:
+        along = self.axis(shape).name
+        if self.across == along:
+            raise MisfitError("needs two different axes", "Change along or across.")
+        free = shape.without(SAMPLE, along).names
+        if not (self.across or free):
+            raise MisfitError("needs several series in each sample", "Use recurrence for one.")
+        return self.across or (FEATURE if FEATURE in free else free[-1])
+
+
+def _state_count(length: int, dimension: int | float, delay: int | float) -> int:
+    reach = (counted(dimension, length) - 1) * counted(delay, length)
+    if reach >= length:
+        raise MisfitError(
+            f"needs series of at least {reach + 1} values", "Lower dimension or delay."
+        )
+    return length - reach
+
+
+def _plot(
+    series: Array,
+    dimension: int | float,
+    delay: int | float,
+    threshold: Threshold,
+    percentage: float | None,
+    images: Array,
+) -> None:
+    dimension, delay = counted(dimension, series.shape[1]), counted(delay, series.shape[1])
+    if threshold is None and percentage is not None:
+        threshold = "point"
+    percentage = 10 if percentage is None else percentage
+    if threshold is None:
+        limits = np.empty(0)
+    elif threshold == "point":
+        limits = distance_percentile(series, dimension, delay, percentage)
+    elif threshold == "distance":
+        limits = percentage / 100 * distance_percentile(series, dimension, delay, 100)
+    else:
+        limits = np.full(len(series), float(threshold))
+    _draw(series, dimension, delay, limits, images)
+
+
+@kernel
+def _draw(series: Array, dimension: int, delay: int, limits: Array, images: Array) -> None:
+    """Write distances, or with `limits` whether each is under its series' limit."""
+    side = images.shape[1]
+    for row in range(len(series)):
+        values = series[row]
+        limit = limits[row] if len(limits) else 0.0
+        for i in range(side):
+            line, value = images[row, i], values[i]
+            if dimension == 1 and len(limits):
+                for j in range(side):
+                    line[j] = 1.0 if abs(value - values[j]) < limit else 0.0
+            elif dimension == 1:
+                for j in range(side):
+                    line[j] = abs(value - values[j])
+            else:
+                line[:] = 0.0
+                for part in range(dimension):
+                    later = values[part * delay :]
+                    value = later[i]
+                    for j in range(side):
+                        line[j] += (value - later[j]) * (value - later[j])
+                for j in range(side):
+                    distance = np.sqrt(line[j])
+                    line[j] = (1.0 if distance < limit else 0.0) if len(limits) else distance

@@ -1,0 +1,1 @@
+"""How blocks and measures are declared, and the numerics that several layers share."""

@@ -1,0 +1,134 @@
+"""How a block is declared: a shape rule, a computation, and how it treats samples."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from enum import Enum, auto
+from typing import ClassVar
+
+import numpy as np
+
+from datasim.core.errors import MisfitError
+from datasim.core.parameters import AxisName, param
+from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
+from datasim.core.step import Step
+
+
+class Treatment(Enum):
+    """What a block does with the samples it is given, which decides how it is run."""
+
+    ALONE = auto()
+    """Each sample by itself: run once, in chunks, however often samples are redrawn."""
+    LEARNS = auto()
+    """Keeps the samples but learns from them all: run once on both sides together."""
+    TOGETHER = auto()
+    """All at once, in any order: run again on every resample."""
+    IN_ORDER = auto()
+    """Depends on the order of the samples: a comparison needs `paired=True`."""
+
+
+class Block(Step, base=True):
+    """Turns one array with named axes into another."""
+
+    per_sample: ClassVar[bool] = False
+    """Whether each sample's output depends on that sample alone."""
+    always_finite: ClassVar[bool] = False
+    """Whether finite input cannot give NaN or infinity, so that the output needs no scan."""
+
+    def components_used(self, shape: Shape) -> int | None:
+        """If the output depends only on this many leading components of the samples, how many.
+
+        Such a block is resampled on a small stand-in for the samples.
+        """
+        return None
+
+    def shape(self, shape: Shape) -> Shape:
+        """The shape of the output, or `MisfitError`. Computes nothing."""
+        return shape
+
+    @abstractmethod
+    def compute(self, values: Array, shape: Shape) -> Array:
+        """The output for `values`, whose axes `shape` names. Must not write to `values`."""
+
+    def fill(self, values: Array, shape: Shape, out: Array) -> None:
+        """Compute into the contiguous array `out`. Override it to save a copy."""
+        out[...] = self.compute(values, shape)
+
+    def treatment(self, shape: Shape) -> Treatment:
+        """How samples are treated, for a `shape` that has them."""
+        return Treatment.ALONE if self.per_sample else Treatment.TOGETHER
+
+
+class AxisBlock(Block, base=True):
+    """A block that works along one named axis."""
+
+    along: str | None = param(None, "Axis to work along: step if any, else the last.", AxisName())
+
+    def default_axis(self, shape: Shape) -> str:
+        return STEP if STEP in shape else shape.names[-1]
+
+    def axis(self, shape: Shape) -> Axis:
+        if not shape.rank:
+            raise MisfitError("needs an axis to work along")
+        return shape[self.along or self.default_axis(shape)]
+
+    def position(self, shape: Shape) -> int:
+        return shape.index(self.axis(shape).name)
+
+    def treatment(self, shape: Shape) -> Treatment:
+        return Treatment.IN_ORDER if self.axis(shape).name == SAMPLE else Treatment.ALONE
+
+
+class FusedMean(Block, base=True):
+    """A per-sample block that can average its output without ever holding it."""
+
+    @abstractmethod
+    def means(self, values: Array, shape: Shape, bounds: Indices) -> Array:
+        """The mean output of the samples between each two neighbouring `bounds`, stacked."""
+
+
+class Aggregate(AxisBlock, base=True):
+    """Removes an axis by way of small summaries that can be merged.
+
+    That lets it consume samples chunk by chunk, and redraw them without a second look.
+    """
+
+    family = "Aggregate"
+    is_mean: ClassVar[bool] = False
+    """Whether the output is the plain mean, for which some measures have a short cut."""
+    along: str | None = param(None, "Axis to remove: sample by default.", AxisName())
+
+    def default_axis(self, shape: Shape) -> str:
+        return SAMPLE
+
+    def shape(self, shape: Shape) -> Shape:
+        return shape.without(self.axis(shape).name)
+
+    def treatment(self, shape: Shape) -> Treatment:
+        return Treatment.TOGETHER if self.axis(shape).name == SAMPLE else Treatment.ALONE
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        rows = np.moveaxis(values, self.position(shape), 0)
+        return np.asarray(self.finish(self.summarise(rows)[np.newaxis], len(rows))[0])
+
+    @abstractmethod
+    def summarise(self, rows: Array) -> Array:
+        """A summary of `rows` over their first axis."""
+
+    @abstractmethod
+    def merge(self, summaries: Array, shares: Array) -> Array:
+        """One summary per row of `shares`, which holds each given summary's share of the rows."""
+
+    def finish(self, summaries: Array, count: int) -> Array:
+        """The outputs for a stack of summaries of `count` rows each."""
+        return summaries
+
+
+class Average(Aggregate, base=True):
+    """An aggregate whose summary is the mean, which a `FusedMean` block can supply."""
+
+    def summarise(self, rows: Array) -> Array:
+        return np.asarray(rows.mean(axis=0))
+
+    def merge(self, summaries: Array, shares: Array) -> Array:
+        return np.tensordot(shares, summaries, axes=1)

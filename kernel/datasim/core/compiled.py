@@ -1,0 +1,38 @@
+"""The one place where Numba's compiler flags stand.
+
+Kernels are serial and release the GIL; `workers` runs them on threads. Numba's own parallel
+mode would abort the process, and the user's notebook with it, when two threads entered it at
+once on a machine without OpenMP or TBB.
+
+Numba's cache notices changes to a kernel's own file only, so a kernel calls no kernel of
+another file.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from datasim.core.shape import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile with exact IEEE arithmetic, so that thresholds and ties fall as in NumPy."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def loose_kernel(function: Function) -> Function:
+    """Compile with sums reordered for SIMD, where the last bit does not matter."""
+    flags = {"reassoc", "contract", "nsz", "nnan"}
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)
+    return cast(Function, compile_(function))
+
+
+def plain(values: Array) -> Array:
+    """`values` contiguous and writable: each other layout would be compiled separately."""
+    if values.flags.c_contiguous and values.flags.writeable:
+        return values
+    return np.array(values, order="C")

@@ -1,0 +1,35 @@
+"""Finding what a package declares, so that a new block or measure touches one file."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable
+
+from datasim.core.step import REGISTER, Step
+
+FAMILY_ORDER = (
+    "Encode",
+    "Aggregate",
+    "Decompose",
+    "Relate",
+    "Dynamics",
+    "Reshape",
+    "Custom",
+    "Distance",
+    "Curve distance",
+    "Two-sample distance",
+)
+
+
+def declared_in(package: str, path: Iterable[str]) -> dict[str, type[Step]]:
+    """Import every module of a package and return its blocks or measures by name."""
+    for module in pkgutil.iter_modules(path):
+        importlib.import_module(f"{package}.{module.name}")
+    return {name: step for name, step in REGISTER.items() if step.__module__.startswith(package)}
+
+
+def families() -> dict[str, list[type[Step]]]:
+    """Everything declared so far, by family, in the order that a recipe would use it."""
+    grouped: dict[str, list[type[Step]]] = {family: [] for family in FAMILY_ORDER}
+    for step in REGISTER.values():
+        grouped.setdefault(step.family, []).append(step)
+    return {family: steps for family, steps in grouped.items() if steps}

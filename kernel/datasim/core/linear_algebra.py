@@ -1,0 +1,76 @@
+"""Leading singular vectors with signs fixed by rule, for every decomposition."""
+
+import numpy as np
+
+from datasim.core.shape import Array
+
+LARGEST_DIRECT = 2_000
+"""Cells up to which a full SVD is the quickest way."""
+WIDEST_GRAM = 500
+"""Shorter side up to which the Gram matrix beats Lanczos iteration."""
+WEAKEST_FROM_GRAM = 1e-4
+"""Squaring loses half the digits, so weaker components than this need a real SVD."""
+NEGLIGIBLE = 1e-12
+POWER_STEPS = 3
+
+
+def leading_vectors(matrix: Array, count: int) -> Array:
+    """The first `count` left singular vectors as columns; zeros for those beyond the rank."""
+    vectors = np.zeros((len(matrix), count))
+    size = np.abs(matrix).max() if matrix.size <= LARGEST_DIRECT else np.linalg.norm(matrix)
+    if size > 0:
+        found, strengths = _singular_pairs(matrix, min(count, *matrix.shape))
+        kept = int(np.sum(strengths > NEGLIGIBLE * strengths[0]))
+        vectors[:, :kept] = found[:, :kept]
+    return vectors
+
+
+def sketch_basis(rows: Array, count: int) -> Array:
+    """Orthonormal columns that nearly span the `count` strongest directions of `rows`."""
+    if rows.shape[1] <= count:
+        return np.eye(rows.shape[1])
+    basis = np.random.default_rng(0).standard_normal((rows.shape[1], count))
+    for _ in range(POWER_STEPS):
+        basis = np.linalg.qr(((rows @ basis).T @ rows).T).Q
+    return basis
+
+
+def signs(rows: Array) -> Array:
+    """For each row, the sign that makes its sum under falling weights positive.
+
+    The usual rule, "largest entry positive", flips at random on the antisymmetric vectors that
+    stationary series give.
+    """
+    flat = rows.reshape(len(rows), -1)
+    return np.where(flat @ np.arange(1, flat.shape[1] + 1) ** -0.5 < 0, -1.0, 1.0)
+
+
+def _singular_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    short = min(matrix.shape)
+    if matrix.size > LARGEST_DIRECT:
+        is_tall = len(matrix) > short
+        tall = matrix if is_tall else matrix.T
+        squares, vectors = _gram_pairs(tall, count)
+        if squares[-1] > WEAKEST_FROM_GRAM**2 * squares[0]:
+            strengths = np.sqrt(squares)
+            return (matrix @ vectors / strengths if is_tall else vectors), strengths
+    vectors, strengths, _ = np.linalg.svd(matrix, full_matrices=False)
+    return vectors[:, :count], strengths[:count]
+
+
+def _gram_pairs(tall: Array, count: int) -> tuple[Array, Array]:
+    """The largest eigenvalues of `tall.T @ tall`, falling, and their vectors."""
+    width = tall.shape[1]
+    if width <= max(WIDEST_GRAM, 8 * count):
+        from scipy.linalg import eigh
+
+        strongest = (width - count, width - 1)
+        squares, vectors = eigh(tall.T @ tall, subset_by_index=strongest, check_finite=False)
+    else:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        gram = LinearOperator((width, width), lambda v: (tall @ v.ravel()) @ tall, dtype=float)
+        start = np.random.default_rng(0).standard_normal(width)
+        squares, vectors = eigsh(gram, count, v0=start, tol=1e-12, rng=0)
+    order = np.argsort(squares)[::-1][:count]
+    return squares[order], vectors[:, order]

@@ -1,0 +1,73 @@
+"""How a measure is declared: what it accepts, its range, and the distance itself."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from datasim.core.errors import MisfitError
+from datasim.core.shape import SAMPLE, Array, Indices, Shape
+from datasim.core.step import Step
+
+Redraw = Callable[[Array, Array], Array]
+"""Maps two (draw, piece) tables, of each piece's share of the left and of the right sample,
+to a distance per draw."""
+
+
+class Measure(Step, base=True):
+    """Turns two arrays into a distance: the smaller, the more alike."""
+
+    range: ClassVar[tuple[float, float]] = (0.0, math.inf)
+    pairs_rows: ClassVar[bool] = True
+    """Whether the order of samples matters, so that they must be blended first."""
+
+    def check(self, shape: Shape) -> None:
+        """Raise `MisfitError` unless arrays of this shape can be measured."""
+
+    def free_axis(self, shape: Shape) -> str | None:
+        """The axis whose length may differ between the two arrays."""
+        return None
+
+    @abstractmethod
+    def compute(self, left: Array, right: Array, shape: Shape) -> float:
+        """The distance between two arrays whose axes `shape` names."""
+
+    def compute_many(self, lefts: Array, rights: Array, shape: Shape) -> Array:
+        """The distances between two stacks of arrays, pair by pair."""
+        return np.array([self.compute(a, b, shape) for a, b in zip(lefts, rights, strict=True)])
+
+    def redraw_means(self, means: Array) -> Redraw | None:
+        """A short cut to the distances between weighted averages of `means`, if there is one."""
+        return None
+
+
+class TwoSampleMeasure(Measure, base=True):
+    """Compares two sets of samples, of any sizes and in any order."""
+
+    family = "Two-sample distance"
+    pairs_rows = False
+
+    def check(self, shape: Shape) -> None:
+        if SAMPLE not in shape and shape.rank != 1:
+            raise MisfitError(
+                "compares sets of samples",
+                "Remove the block that blends them, or end in a distance such as euclidean.",
+            )
+
+    def free_axis(self, shape: Shape) -> str:
+        return SAMPLE if SAMPLE in shape else shape.names[0]
+
+    def compute(self, left: Array, right: Array, shape: Shape) -> float:
+        at = shape.index(self.free_axis(shape))
+        sides = [np.moveaxis(side, at, 0).reshape(side.shape[at], -1) for side in (left, right)]
+        bounds = np.array([0, len(sides[0]), len(sides[0]) + len(sides[1])])
+        redraw = self.redraw_pieces(np.concatenate(sides), bounds)
+        return float(redraw(np.array([[1.0, 0.0]]), np.array([[0.0, 1.0]]))[0])
+
+    @abstractmethod
+    def redraw_pieces(self, rows: Array, bounds: Indices) -> Redraw:
+        """Prepare to measure mixtures of the pieces into which `bounds` cuts a matrix's rows."""

@@ -1,0 +1,39 @@
+"""Small pieces of the sentences in messages and reports."""
+
+import difflib
+from collections.abc import Iterable
+
+LONGEST_LIST = 12
+LONGEST_VALUE = 60
+
+
+def listed(items: Iterable[object], last: str = "and") -> str:
+    """Join as "a, b and c", cutting long lists short."""
+    words = [str(item) for item in items]
+    if len(words) > LONGEST_LIST:
+        words = [*words[:LONGEST_LIST], f"{len(words) - LONGEST_LIST} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def shown(value: object) -> str:
+    """A value as it would be typed, short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "..."
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence offering the nearest known word, or nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = difflib.get_close_matches(word.casefold()[:LONGEST_VALUE], by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]}?" if nearest else ""
+
+
+def byte_size(count: float) -> str:
+    """A number of bytes in the unit that suits it."""
+    for unit in ("B", "kB", "MB", "GB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:.3g} TB"

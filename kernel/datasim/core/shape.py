@@ -1,0 +1,113 @@
+"""The named axes of an array, without its values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datasim.core.errors import MisfitError
+from datasim.core.phrases import listed
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+SAMPLE = "sample"
+STEP = "step"
+FEATURE = "feature"
+VALUE_BYTES = 8
+
+
+class Axis(NamedTuple):
+    """One axis: its name, its length and, for axes such as features, a label per position."""
+
+    name: str
+    size: int
+    labels: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """Axes in order. Shape rules map one of these to another."""
+
+    axes: tuple[Axis, ...]
+    names: tuple[str, ...] = field(init=False, compare=False)
+    sizes: tuple[int, ...] = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple([axis.name for axis in self.axes]))
+        object.__setattr__(self, "sizes", tuple([axis.size for axis in self.axes]))
+
+    @classmethod
+    def of(cls, **sizes: int) -> Shape:
+        """Build one from names and sizes, as in `Shape.of(sample=100, step=24)`."""
+        return cls(tuple(Axis(name, size) for name, size in sizes.items()))
+
+    @property
+    def rank(self) -> int:
+        return len(self.axes)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.sizes) * VALUE_BYTES
+
+    @property
+    def leads_with_samples(self) -> bool:
+        return bool(self.axes) and self.axes[0].name == SAMPLE
+
+    def __iter__(self) -> Iterator[Axis]:
+        return iter(self.axes)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __getitem__(self, name: str) -> Axis:
+        return self.axes[self.index(name)]
+
+    def index(self, name: str) -> int:
+        """Where the named axis stands."""
+        if name not in self.names:
+            choices = listed((f'"{known}"' for known in self.names), "or")
+            raise MisfitError(f"needs a {name} axis", f"Name another axis: {choices}.")
+        return self.names.index(name)
+
+    def without(self, *names: str) -> Shape:
+        return Shape(tuple(axis for axis in self.axes if axis.name not in names))
+
+    def replacing(self, name: str, new: Axis) -> Shape:
+        """Put `new` where the named axis stands."""
+        at = self.index(name)
+        taken = self.without(name)
+        return Shape((*self.axes[:at], taken.renamed_apart(new), *self.axes[at + 1 :]))
+
+    def appending(self, *new: Axis) -> Shape:
+        """Add axes at the end, numbering those whose name is taken: step, step2, step3."""
+        shape = self
+        for axis in new:
+            shape = Shape((*shape.axes, shape.renamed_apart(axis)))
+        return shape
+
+    def renamed_apart(self, axis: Axis) -> Axis:
+        """`axis` under a name that none of these axes has."""
+        name, number = axis.name, 1
+        while name in self:
+            number += 1
+            name = f"{axis.name.rstrip('0123456789')}{number}"
+        return axis._replace(name=name)
+
+    def sized_like(self, values: Array) -> Shape:
+        """These axes with the sizes of `values`, which may hold another number of samples."""
+        if values.shape == self.sizes:
+            return self
+        sizes = zip(self.axes, values.shape, strict=True)
+        return Shape(tuple([a if a.size == size else Axis(a.name, size) for a, size in sizes]))
+
+    def __str__(self) -> str:
+        return f"({', '.join(f'{axis.name} {axis.size}' for axis in self.axes)})"
+
+    def __repr__(self) -> str:
+        return f"Shape{self}"

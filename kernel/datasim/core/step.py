@@ -1,0 +1,128 @@
+"""What blocks and measures share: parameters, text, composition and the register of names."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from abc import ABCMeta
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+from datasim.core.errors import RecipeError
+from datasim.core.parameters import Parameter, literal
+from datasim.core.phrases import listed, suggestion
+
+REGISTER: dict[str, type[Step]] = {}
+"""Every block and measure by name, in order of declaration."""
+
+
+class StepType(ABCMeta):
+    """Lets a bare class stand in a chain, as `mean` does in `gaf(size=16) | mean`."""
+
+    def __or__(cls, other: Any) -> Any:
+        return cls() | other if cls._chains_with(other) else super().__or__(other)
+
+    def __ror__(cls, other: Any) -> Any:
+        return other | cls() if cls._chains_with(other) else super().__ror__(other)
+
+    def _chains_with(cls, other: object) -> bool:
+        # `Block | None` in an annotation must stay a union of types.
+        return "name" in vars(cls) and other is not None
+
+
+class Step(metaclass=StepType):
+    """A block or measure with its parameter values. Immutable.
+
+    Declaring a subclass registers it under its name in snake case, unless it says `base=True`.
+    """
+
+    name: ClassVar[str]
+    family: ClassVar[str] = "Custom"
+    parameters: ClassVar[dict[str, Parameter]] = {}
+    chain: ClassVar[Callable[..., Any]]
+    """What `|` builds. The recipe layer, which this one cannot import, supplies it."""
+
+    def __init_subclass__(cls, base: bool = False) -> None:
+        own = {key: value for key, value in vars(cls).items() if isinstance(value, Parameter)}
+        cls.parameters = own | {k: v for k, v in cls.parameters.items() if k not in own}
+        if not base:
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+            _register(cls)
+
+    def __init__(self, /, *ordered: object, **named: object) -> None:
+        names = list(self.parameters)
+        takes = f"It takes {listed(names) or 'none'}."
+        if len(ordered) > len(names):
+            raise RecipeError(f"{self.name} was given {len(ordered)} parameters. {takes}")
+        given = dict(zip(names, ordered, strict=False))
+        for key in named:
+            if key in given:
+                raise RecipeError(f"{self.name} was given {key} twice. Give it once.")
+            if key not in names:
+                hint = suggestion(key, names)
+                raise RecipeError(f"{self.name} has no parameter {key}. {takes}{hint}")
+        given |= named
+        for key, parameter in self.parameters.items():
+            value = given.get(key, parameter.default)
+            vars(self)[key] = parameter.validated(value, f"{self.name}: {key}")
+        arguments = ", ".join(f"{key}={literal(value)}" for key, value in self.settings.items())
+        vars(self)["_text"] = f"{self.name}({arguments})" if arguments else self.name
+
+    @classmethod
+    def summary(cls) -> str:
+        """The docstring's first sentence."""
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].split())
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("datasim.")
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The parameters that are not at their defaults."""
+        return {
+            key: vars(self)[key]
+            for key, parameter in self.parameters.items()
+            if literal(vars(self)[key]) != literal(parameter.default)
+        }
+
+    def changed(self, **settings: object) -> Self:
+        """A copy with other parameter values."""
+        return type(self)(**(self.settings | settings))
+
+    def __setattr__(self, key: str, value: object) -> None:
+        raise AttributeError(f"{self.name} cannot be altered. Use changed({key}=...) for a copy.")
+
+    def __or__(self, other: object) -> Any:
+        return Step.chain(self, other)
+
+    def __ror__(self, other: object) -> Any:
+        return Step.chain(other, self)
+
+    def __repr__(self) -> str:
+        return str(vars(self)["_text"])
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and repr(other) == repr(self)
+
+    def __hash__(self) -> int:
+        return hash(vars(self)["_text"])
+
+
+def named(name: str) -> type[Step]:
+    """The block or measure of this name."""
+    if name not in REGISTER:
+        raise RecipeError(
+            f"There is no block or measure named {name}.{suggestion(name, REGISTER)} "
+            "`datasim blocks` lists them all."
+        )
+    return REGISTER[name]
+
+
+def _register(declared: type[Step]) -> None:
+    # Running a notebook cell again replaces its block; nothing may replace one of ours, or a
+    # saved recipe would change its meaning.
+    holder = REGISTER.get(declared.name)
+    if holder and holder.is_built_in() and holder.__module__ != declared.__module__:
+        raise RecipeError(f"The name {declared.name} is built in. Give your class another name.")
+    REGISTER[declared.name] = declared

@@ -1,0 +1,106 @@
+"""Running chunks of work on all cores, in a fixed order, with a way to cancel."""
+
+import functools
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+_this_thread = threading.local()
+
+
+class _SerialBlas:
+    """Keeps BLAS to one thread while any of ours are busy: both at once halves the speed."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._users = 0
+        self._limits = ExitStack()
+
+    @functools.cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def restrict(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limits.enter_context(self._libraries.limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limits.close()
+
+
+_blas = _SerialBlas()
+
+
+class CancelledError(Exception):
+    """The run was told to stop."""
+
+
+@contextmanager
+def cancelled_by(signal: threading.Event) -> Iterator[None]:
+    """Make this thread's work raise `CancelledError` at its next chunk once `signal` is set."""
+    _this_thread.signal = signal
+    try:
+        yield
+    finally:
+        _this_thread.signal = None
+
+
+def stop_if_cancelled() -> None:
+    signal = getattr(_this_thread, "signal", None)
+    if signal and signal.is_set():
+        raise CancelledError
+
+
+def in_parallel(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
+    """Yield `work(task)` for each task in order, holding only a few outcomes at a time."""
+    if len(tasks) < 2 or CORES == 1 or getattr(_this_thread, "is_worker", False):
+        for task in tasks:
+            stop_if_cancelled()
+            yield work(task)
+        return
+    pending: deque[Future[Outcome]] = deque()
+    _blas.restrict()
+    try:
+        for task in tasks:
+            stop_if_cancelled()
+            pending.append(_pool().submit(work, task))
+            if len(pending) > 2 * CORES:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+        _blas.release()
+
+
+def spans(count: int, size: int) -> list[tuple[int, int]]:
+    """Cut `count` items into even runs of at most `size`. The number of cores plays no part."""
+    runs = max(1, -(-count // max(1, size)))
+    return [(count * run // runs, count * (run + 1) // runs) for run in range(runs)]
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, "datasim", lambda: setattr(_this_thread, "is_worker", True))
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child inherits the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)

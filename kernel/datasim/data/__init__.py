@@ -1,0 +1,1 @@
+"""From files, frames and arrays to datasets with named axes."""

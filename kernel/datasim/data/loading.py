@@ -1,0 +1,125 @@
+"""Turning whatever users hold into a dataset."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
+
+from datasim.core.errors import DataError
+from datasim.core.phrases import shown
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
+from datasim.data.dataset import Dataset, labelled
+from datasim.data.files import read_file
+from datasim.data.frames import from_frame
+
+Source = Any
+"""A path, an array, nested lists, a pandas frame or series, or an `xarray.DataArray`."""
+
+AXES_BY_RANK = {1: (STEP,), 2: (SAMPLE, FEATURE), 3: (SAMPLE, STEP, FEATURE)}
+
+
+def load(source: Source, window: int | None = None) -> xr.DataArray:
+    """Read a file, frame or array as an array with named axes.
+
+    Rank 3 is (sample, step, feature), rank 2 (sample, feature) and rank 1 (step,); an
+    `xarray.DataArray` keeps its own names. `window=N` cuts rank-1 and rank-2 data into all its
+    sliding windows of N steps and leaves rank-3 data as it is. Columns that hold no numbers are
+    left out and named in `attrs["skipped"]`. The result is read-only, as it may be a view of
+    `source`.
+    """
+    dataset = as_dataset(source, window)
+    values = dataset.values.view()
+    values.flags.writeable = False
+    array = labelled(values, dataset.shape)
+    array.name = dataset.name
+    array.attrs = {"skipped": list(dataset.skipped), "notes": list(dataset.notes)}
+    return array
+
+
+def as_dataset(source: Source, window: int | None = None, name: str | None = None) -> Dataset:
+    """`load`, for the engine."""
+    name = name or name_of(source) or "data"
+    if isinstance(source, str | os.PathLike):
+        source = read_file(Path(source).expanduser())
+    if isinstance(source, Dataset):
+        dataset = replace(source, name=name)
+    elif isinstance(source, pd.DataFrame):
+        dataset = from_frame(source, name)
+    elif isinstance(source, xr.DataArray) and not str(next(iter(source.dims), "")).startswith("dim_"):
+        dataset = _from_named(source, name)
+    else:
+        dataset = _from_array(source, name)
+    return dataset if window is None else _windowed(dataset, window)
+
+
+def name_of(source: Source) -> str | None:
+    """A file's stem, or the name that a loaded array carries."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).stem
+    if isinstance(source, xr.DataArray | Dataset) and source.name not in (None, "data"):
+        return str(source.name)
+    return None
+
+
+def _floats(source: Source, name: str) -> Array:
+    try:
+        values = np.asarray(source)
+        if values.dtype.kind not in "biufO":
+            raise TypeError(f"its values are of type {values.dtype}")
+        values = values.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"{name} must be a path, a frame or an array of numbers with rows of equal length, but "
+            f"it is a {type(source).__name__} that cannot be read as one: {error}."
+        ) from error
+    if not values.size:
+        raise DataError(f"{name} is empty: its shape is {values.shape}. Give it data.")
+    if isinstance(source, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(source), np.nan, values)
+    return values
+
+
+def _from_array(source: Source, name: str) -> Dataset:
+    values = _floats(source, name)
+    if values.ndim not in AXES_BY_RANK:
+        raise DataError(
+            f"An array must be (step,), (sample, feature) or (sample, step, feature), but {name} "
+            f"has shape {values.shape}. Reshape it, or name its axes with xarray.DataArray."
+        )
+    return Dataset(values, Shape(tuple(map(Axis, AXES_BY_RANK[values.ndim], values.shape))), name)
+
+
+def _from_named(source: xr.DataArray, name: str) -> Dataset:
+    values = _floats(source.values, name)
+    axes = []
+    for dim, size in zip(source.dims, source.shape, strict=True):
+        index = source.indexes.get(dim) if dim not in (SAMPLE, STEP) else None
+        is_labelled = index is not None and (dim == FEATURE or index.dtype.kind == "O")
+        labels = tuple(map(str, index)) if index is not None and is_labelled else None
+        axes.append(Axis(str(dim), size, labels))
+    skipped, notes = (tuple(source.attrs.get(key, ())) for key in ("skipped", "notes"))
+    return Dataset(values, Shape(tuple(axes)), name, skipped, notes)
+
+
+def _windowed(dataset: Dataset, window: int) -> Dataset:
+    if isinstance(window, bool) or not isinstance(window, int | np.integer) or window < 1:
+        raise DataError(f"window must be a whole number from 1, but it is {shown(window)}.")
+    shape = dataset.shape
+    if shape.rank > 2 or (SAMPLE in shape and STEP in shape):
+        return dataset
+    values = dataset.values.T if shape.names[0] == FEATURE else dataset.values
+    if window > len(values):
+        raise DataError(
+            f"A window of {window} steps needs that many rows, but {dataset.name} has "
+            f"{len(values)}. Use a shorter window."
+        )
+    windows = sliding_window_view(values.reshape(len(values), -1), window, axis=0).swapaxes(1, 2)
+    count, steps, features = windows.shape
+    labels = shape[FEATURE].labels if FEATURE in shape else None
+    axes = (Axis(SAMPLE, count), Axis(STEP, steps), Axis(FEATURE, features, labels))
+    return replace(dataset, values=windows, shape=Shape(axes))

@@ -1,0 +1,94 @@
+"""Making other datasets comparable with the real one: the same axes, columns and scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from datasim.core.errors import DataError
+from datasim.core.phrases import listed
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Shape
+from datasim.core.workers import spans
+from datasim.data.dataset import Dataset
+
+BYTES_AT_ONCE = 1 << 21
+
+
+def samples_first(dataset: Dataset) -> Dataset:
+    if not dataset.has_samples or dataset.shape.leads_with_samples:
+        return dataset
+    return _arranged(dataset, (SAMPLE, *dataset.shape.without(SAMPLE).names))
+
+
+def matched(other: Dataset, real: Dataset) -> Dataset:
+    """`other` with the axes and columns of `real`; only its first axis may differ in length."""
+    if sorted(other.shape.names) != sorted(real.shape.names):
+        raise _mismatch(other, real)
+    other = _arranged(other, real.shape.names)
+    if FEATURE in real.shape and real.shape[FEATURE].labels and other.shape[FEATURE].labels:
+        other = _by_name(other, real)
+    free = 0 if real.shape.names[0] == FEATURE else 1
+    if other.shape.sizes[free:] != real.shape.sizes[free:]:
+        raise _mismatch(other, real)
+    return replace(other, shape=Shape((*other.shape.axes[:free], *real.shape.axes[free:])))
+
+
+def spreads(real: Dataset) -> Array:
+    """The standard deviation of each feature; 1 for a constant one, which has none to divide by."""
+    has_features = FEATURE in real.shape
+    at = real.shape.index(FEATURE) if has_features else 0
+    width = real.shape[FEATURE].size if has_features else 1
+    size = BYTES_AT_ONCE * len(real) // real.shape.nbytes if real.has_samples else len(real)
+    origin, count = None, 0
+    total, squares = np.zeros(width), np.zeros(width)
+    for start, stop in spans(len(real), size):
+        rows = np.moveaxis(real.rows(start, stop), at, -1).reshape(-1, width)
+        origin = rows[0] if origin is None else origin
+        offsets = rows - origin
+        count += len(rows)
+        total += np.einsum("ij->j", offsets)
+        squares += np.einsum("ij,ij->j", offsets, offsets)
+    variances = squares / count - (total / count) ** 2
+    return np.sqrt(np.where(variances > 0, variances, 1.0))
+
+
+def _arranged(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
+    if names == dataset.shape.names:
+        return dataset
+    values = dataset.values.transpose([dataset.shape.index(name) for name in names])
+    return replace(dataset, values=values, shape=Shape(tuple(dataset.shape[n] for n in names)))
+
+
+def _by_name(other: Dataset, real: Dataset) -> Dataset:
+    names = other.feature_names
+    if names == real.feature_names:
+        return other
+    exact = {name: at for at, name in enumerate(names)}
+    folded = {n.casefold(): at for at, n in enumerate(names) if n not in real.feature_names}
+    found = {name: exact.get(name, folded.get(name.casefold())) for name in real.feature_names}
+    if absent := [name for name, at in found.items() if at is None]:
+        raise DataError(
+            f"Columns are matched by name, but {other.name} has no numbers under {listed(absent)}; "
+            f"it has {listed(names)}. Rename them, or drop them from {real.name}."
+        )
+    places = [at for at in found.values() if at is not None]
+    values = other.values.take(places, axis=other.shape.index(FEATURE))
+    other = replace(other, values=values, shape=other.shape.replacing(FEATURE, real.shape[FEATURE]))
+    extra = [name for at, name in enumerate(names) if at not in places]
+    if not extra:
+        return other
+    note = f"{other.name}: left out because {real.name} lacks them: {listed(extra)}."
+    return replace(other, skipped=(*other.skipped, *extra)).noting(note)
+
+
+def _mismatch(other: Dataset, real: Dataset) -> DataError:
+    ranks = {other.shape.rank, real.shape.rank}
+    windowed = [side.shape for side in (real, other) if side.shape.rank == 3 and STEP in side.shape]
+    fix = "Cut or select them to the same steps and features."
+    if windowed and len(ranks) == 2:
+        fix = f"Cut the series into windows too: window={windowed[0][STEP].size} (--window)."
+    elif ranks == {3} and other.shape.sizes[:0:-1] == real.shape.sizes[1:]:
+        fix = "Its steps and features look swapped: use array.swapaxes(1, 2)."
+    return DataError(
+        f"Datasets may differ only in their number of samples, but {real.name} is {real.shape} "
+        f"and {other.name} is {other.shape}. {fix}"
+    )

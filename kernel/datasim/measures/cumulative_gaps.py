@@ -1,0 +1,53 @@
+"""Distances built on the gap between two cumulative distributions, column by column."""
+
+import numpy as np
+
+from datasim.core.compiled import kernel, plain
+from datasim.core.measure import Redraw
+from datasim.core.shape import Array, Indices
+from datasim.core.workers import in_parallel, spans
+
+LARGEST, AREA, SQUARED_AREA = range(3)
+VALUES_PER_TASK = 50_000
+ROUNDING = 1e-11
+"""Gaps under this are what adding and subtracting equal shares leaves behind."""
+
+
+def redraw_gaps(rows: Array, bounds: Indices, summary: int) -> Redraw:
+    """Measure by the largest gap of any column, or the mean area under the gap or its square."""
+    counts = bounds[1:] - bounds[:-1]
+    pieces = np.arange(len(counts), dtype=np.int32).repeat(counts)
+
+    def sort(task: tuple[int, int]) -> tuple[Array, Indices]:
+        columns = plain(rows[:, slice(*task)].T)
+        return np.sort(columns), pieces[columns.argsort()]
+
+    batches = list(in_parallel(sort, spans(rows.shape[1], VALUES_PER_TASK // len(rows))))
+
+    def redraw(left: Array, right: Array) -> Array:
+        jumps = plain(((left - right) / counts).T)
+        parts = np.array(list(in_parallel(lambda batch: _sweep(*batch, jumps, summary), batches)))
+        if summary == LARGEST:
+            return np.asarray(np.minimum(parts.max(axis=0), 1.0))
+        return np.asarray(parts.sum(axis=0) / rows.shape[1])
+
+    return redraw
+
+
+@kernel
+def _sweep(columns: Array, pieces: Indices, jumps: Array, summary: int) -> Array:
+    """Walk up sorted columns, carrying the gap of every draw at once."""
+    draws = jumps.shape[1]
+    results, gaps = np.zeros(draws), np.empty(draws)
+    for column in range(len(columns)):
+        gaps[:] = 0.0
+        for at in range(columns.shape[1] - 1):
+            piece, width = pieces[column, at], columns[column, at + 1] - columns[column, at]
+            for draw in range(draws):
+                gaps[draw] += jumps[piece, draw]
+                gap = abs(gaps[draw]) if width > 0 and abs(gaps[draw]) > ROUNDING else 0.0
+                if summary == LARGEST:
+                    results[draw] = max(results[draw], gap)
+                else:
+                    results[draw] += width * (gap if summary == AREA else gap * gap)
+    return results

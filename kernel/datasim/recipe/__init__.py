@@ -1,0 +1,1 @@
+"""Recipes: their text, their rank check and their execution."""

@@ -1,0 +1,140 @@
+"""The `Recipe` that users hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import overload
+
+import numpy as np
+import xarray as xr
+
+from datasim.core.errors import RecipeError
+from datasim.core.events import Run, finished
+from datasim.core.phrases import shown
+from datasim.core.shape import Shape
+from datasim.core.step import Step, StepType
+from datasim.data.cleaning import require_finite
+from datasim.data.dataset import labelled
+from datasim.data.loading import Source, as_dataset
+from datasim.data.matching import matched, samples_first
+from datasim.recipe.checking import Plan, make_plan
+from datasim.recipe.distance import measured, plan_pair
+from datasim.recipe.execution import execute
+from datasim.recipe.parsing import parse_steps, require_short
+from datasim.recipe.storage import read_recipe, write_recipe
+
+
+class Recipe:
+    """A chain of blocks that may end in a measure. Immutable.
+
+    Build one from blocks, measures, recipes and recipe text, in any mix:
+    `Recipe("gaf | mean", measures.euclidean)`.
+    """
+
+    __slots__ = ("_steps",)
+
+    def __init__(self, *parts: object) -> None:
+        self._steps: tuple[Step, ...] = tuple(step for part in parts for step in _steps_of(part))
+        require_short(len(self._steps))
+
+    @classmethod
+    def parse(cls, text: str) -> Recipe:
+        """Read text such as "gaf(size=16) | mean". `str` of the result parses back to it."""
+        return cls(text)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Recipe:
+        return cls(read_recipe(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_recipe(path, str(self))
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self._steps
+
+    def plan(self, shape: Shape, paired: bool = False) -> Plan:
+        return make_plan(self._steps, shape, paired)
+
+    def check(
+        self, data: Source | Shape, *, window: int | None = None, paired: bool = False
+    ) -> list[Shape]:
+        """The shape after each block, or a `RecipeError` that says what would fit.
+
+        Computes nothing. Each shape has `names`, `sizes` and `nbytes`.
+        """
+        shape = data if isinstance(data, Shape) else as_dataset(data, window).shape
+        return [stage.after for stage in self.plan(shape, paired).stages]
+
+    def transform(self, data: Source, *, window: int | None = None) -> xr.DataArray:
+        """The array after the last block, unscaled. A closing measure plays no part."""
+        return finished(self.stream(data, window=window))
+
+    def stream(self, data: Source, *, window: int | None = None) -> Run[xr.DataArray]:
+        """`transform` as a generator that yields progress and returns the array."""
+        dataset = as_dataset(data, window)
+        plan = self.plan(dataset.shape, paired=True)
+        require_finite(dataset)
+        result = yield from execute(plan.stages, dataset)
+        values = result.values
+        if np.may_share_memory(values, dataset.values) or not values.flags.writeable:
+            values = values.copy()
+        return labelled(values, result.shape)
+
+    def distance(
+        self, first: Source, second: Source, *, window: int | None = None, paired: bool = False
+    ) -> float:
+        """The bare distance between two datasets, unscaled. `compare` adds floor and p-value."""
+        real = samples_first(as_dataset(first, window, "the first dataset"))
+        other = matched(as_dataset(second, window, "the second dataset"), real)
+        plans = plan_pair(self._steps, real, other, paired)
+        require_finite(real)
+        require_finite(other)
+        return finished(measured(plans, real, other))
+
+    def __or__(self, other: object) -> Recipe:
+        return Recipe(self, other)
+
+    def __ror__(self, other: object) -> Recipe:
+        return Recipe(other, self)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._steps)
+
+    @overload
+    def __getitem__(self, at: int) -> Step: ...
+    @overload
+    def __getitem__(self, at: slice) -> Recipe: ...
+    def __getitem__(self, at: int | slice) -> Step | Recipe:
+        return Recipe(*self._steps[at]) if isinstance(at, slice) else self._steps[at]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recipe) and other._steps == self._steps
+
+    def __hash__(self) -> int:
+        return hash(self._steps)
+
+    def __str__(self) -> str:
+        return " | ".join(map(str, self._steps))
+
+    def __repr__(self) -> str:
+        return f"Recipe({str(self)!r})"
+
+
+def _steps_of(part: object) -> list[Step]:
+    if isinstance(part, str):
+        return parse_steps(part)
+    if isinstance(part, Recipe):
+        return list(part)
+    if isinstance(part, Step | StepType):
+        return [part if isinstance(part, Step) else part()]
+    raise RecipeError(
+        f"A recipe is made of text, blocks, measures or recipes, but one part is {shown(part)}."
+    )
+
+
+Step.chain = Recipe

@@ -1,0 +1,42 @@
+"""The .recipe file: JSON with a format version and the recipe's text."""
+
+import json
+import os
+from pathlib import Path
+
+from datasim.core.errors import RecipeError
+from datasim.core.phrases import shown
+from datasim.core.saving import save_text
+
+FORMAT = 1
+LARGEST_FILE = 1_000_000
+EXPECTED = 'A recipe file looks like {"format": 1, "recipe": "gaf | mean | euclidean"}.'
+
+
+def write_recipe(path: str | os.PathLike[str], text: str) -> None:
+    content = {"format": FORMAT, "recipe": text}
+    save_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_recipe(path: str | os.PathLike[str]) -> str:
+    """The recipe text in a file."""
+    file = Path(path).expanduser()
+    try:
+        if file.stat().st_size > LARGEST_FILE:
+            raise ValueError(f"it has over {LARGEST_FILE:,} bytes")
+        content = json.loads(file.read_bytes())
+    except OSError as error:
+        raise RecipeError(f"Cannot read {file}: {error.strerror}. Check its name.") from error
+    except (ValueError, RecursionError) as error:
+        raise RecipeError(f"Cannot read {file.name}: {error}. {EXPECTED}") from error
+    if not isinstance(content, dict) or type(content.get("format")) is not int:
+        raise RecipeError(f"{file.name} states no format. {EXPECTED}")
+    if content["format"] != FORMAT:
+        raise RecipeError(
+            f"This datasim reads recipe format {FORMAT}, but {file.name} has format "
+            f"{shown(content['format'])}. Upgrade datasim."
+        )
+    text = content.get("recipe")
+    if not isinstance(text, str):
+        raise RecipeError(f"{file.name} holds no recipe text. {EXPECTED}")
+    return text

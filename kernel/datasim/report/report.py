@@ -1,0 +1,93 @@
+"""The `Report` that `compare` returns."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from datasim.core.errors import DatasimError
+from datasim.core.saving import save_text
+from datasim.report.page import render_fragment, render_page
+from datasim.report.text import render_text
+from datasim.verdict.checks import Check
+from datasim.verdict.judgement import Judgement
+
+FORMAT = 1
+
+
+class Report:
+    """The verdict, rank and checks of each dataset, in the order given."""
+
+    def __init__(self, datasets: Sequence[Judgement]) -> None:
+        self.datasets = tuple(datasets)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, ready for JSON. What was not computed is None."""
+        return {"format": FORMAT, "datasets": [_dataset_dict(entry) for entry in self.datasets]}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per dataset and recipe."""
+        rows = [
+            {
+                "dataset": dataset.name,
+                "rank": dataset.rank,
+                "verdict": dataset.verdict,
+                "recipe": check.recipe,
+                "distance": check.distance,
+                "floor_low": check.floor and check.floor.low,
+                "floor_median": check.floor and check.floor.median,
+                "floor_high": check.floor and check.floor.high,
+                "p_value": check.p_value,
+            }
+            for dataset in self.datasets
+            for check in dataset.checks
+        ]
+        return pd.DataFrame(rows)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write JSON or one offline HTML page, by the file's ending."""
+        is_json = report_suffix(path) == ".json"
+        save_text(path, self.to_json() + "\n" if is_json else render_page(self.datasets))
+
+    def __repr__(self) -> str:
+        return render_text(self.datasets)
+
+    def _repr_html_(self) -> str:
+        return render_fragment(self.datasets)
+
+
+def report_suffix(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".json", ".html", ".htm"):
+        raise DatasimError(f"A report is saved as .json or .html, but the name is {path}. Change it.")
+    return suffix
+
+
+def check_dict(check: Check) -> dict[str, Any]:
+    return {
+        "recipe": check.recipe,
+        "distance": check.distance,
+        "floor": check.floor and dataclasses.asdict(check.floor),
+        "p_value": check.p_value,
+    }
+
+
+def _dataset_dict(dataset: Judgement) -> dict[str, Any]:
+    return {
+        "name": dataset.name,
+        "rank": dataset.rank,
+        "verdict": dataset.verdict,
+        "p_value": dataset.p_value,
+        "copied_share": None,
+        "checks": [check_dict(check) for check in dataset.checks],
+        "findings": [{"text": f.text, "features": list(f.features)} for f in dataset.findings],
+        "skipped": list(dataset.skipped),
+        "notes": list(dataset.notes),
+    }

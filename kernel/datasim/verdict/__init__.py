@@ -1,0 +1,1 @@
+"""From distances to judgements: noise floors and p-values by resampling whole stretches."""

@@ -1,0 +1,68 @@
+"""The noise floor: the distances between two samples of the real process."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasim.core.events import Run
+from datasim.core.shape import Array, Indices
+from datasim.data.dataset import Dataset
+from datasim.verdict.dependence import even_bounds
+from datasim.verdict.redrawing import Redrawer, Units
+from datasim.verdict.stretches import Dependence
+
+FEWEST_UNITS_DRAWN = 4
+"""A sample smaller than this many units is drawn from runs of its own size."""
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The 5th, 50th and 95th percentile of real against real."""
+
+    low: float
+    median: float
+    high: float
+
+    @classmethod
+    def of(cls, distances: Array) -> "Floor":
+        return cls(*np.quantile(distances, [0.05, 0.5, 0.95]).tolist())
+
+
+def floor_distances(
+    redrawer: Redrawer,
+    real: Dataset,
+    units: Units,
+    dependence: Dependence,
+    other_size: int,
+    draws: int,
+    rng: np.random.Generator,
+) -> Run[Array]:
+    """Draw both sides from the real data alone, by a circular block bootstrap of its units."""
+    span = max(1, round(min(dependence.stretch(), units.size / 2) / dependence.unit))
+    left = _bootstrap(len(units), span, len(units), draws, rng)
+    pool = [units]
+    wanted = other_size / dependence.unit
+    if wanted >= FEWEST_UNITS_DRAWN or dependence.unit == 1:
+        right = _bootstrap(len(units), span, wanted, draws, rng)
+    else:
+        count = min(units.size // other_size, redrawer.most_units)
+        starts = even_bounds(units.size, count)[:-1, np.newaxis]
+        runs = yield from redrawer.units(real.taking((starts + np.arange(other_size)).ravel()), count)
+        pool.append(runs)
+        left = np.pad(left, [(0, 0), (0, count)])
+        right = np.pad(_bootstrap(count, 1, 1, draws, rng), [(0, 0), (len(units), 0)])
+    return (yield from redrawer.scores(redrawer.scorer(pool), left, right, (units.size, other_size)))
+
+
+def _bootstrap(units: int, span: int, wanted: float, draws: int, rng: np.random.Generator) -> Indices:
+    """How often each draw takes each unit, when it takes `wanted` in stretches of `span`."""
+    # Stretches vary about their own mean, not the true one; drawing fewer makes up for that.
+    length = max(1, round(wanted * (1 - span / units)))
+    taken = np.zeros((draws, units), np.int64)
+    whole, rest = divmod(length, span)
+    starts = rng.multinomial(whole, np.full(units, 1 / units), size=draws)
+    for offset in range(span):
+        taken += np.roll(starts, offset, axis=1)
+    last = (rng.integers(units, size=(draws, 1)) + np.arange(rest)) % units
+    taken[np.arange(draws)[:, np.newaxis], last] += 1
+    return taken

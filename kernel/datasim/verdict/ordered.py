@@ -1,0 +1,87 @@
+"""Judging a recipe that reads its first axis in order: a single series, or paired rows."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from datasim.core.events import Progress, Run, finished, within
+from datasim.core.shape import Array, Indices
+from datasim.core.workers import in_parallel
+from datasim.data.dataset import Dataset
+from datasim.recipe.checking import Plan
+from datasim.verdict.checks import Check
+from datasim.verdict.dependence import series_memory
+from datasim.recipe.distance import measured
+from datasim.verdict.floor import Floor
+from datasim.verdict.permutation import Layout, p_value
+from datasim.verdict.stretches import Dependence
+
+Draw = Callable[[np.random.Generator], tuple[Array, Array]]
+
+
+class OrderedJudge:
+    """Builds each resample from whole stretches, joined in random order to the original length."""
+
+    def __init__(
+        self, recipe: str, plans: tuple[Plan, Plan], real: Dataset, resamples: int, seed: int
+    ) -> None:
+        self.recipe, self.plans, self.real = recipe, plans, real
+        self.resamples, self.seed = resamples, seed
+
+    def check(self, other: Dataset) -> Run[Check]:
+        distance = yield from within(measured(self.plans, self.real, other), "running blocks", 0, 0.1)
+        check = Check(other.name, self.recipe, distance)
+        yield check
+        first, second = self.real.whole(), other.whole()
+        if min(len(first), len(second)) < 2:
+            return check
+        dependence = [_dependence(first), _dependence(second)]
+        span = round(dependence[0].stretch())
+
+        def from_real(rng: np.random.Generator) -> tuple[Array, Array]:
+            left, right = (_circular(len(first), len(side), span, rng) for side in (first, second))
+            return first[left], first[right]
+
+        pooled = np.concatenate([first, second])
+        length = min(round(max(side.stretch() for side in dependence)), len(first), len(second))
+        starts = np.arange(0, len(pooled), length)
+
+        def swapped(rng: np.random.Generator) -> tuple[Array, Array]:
+            rows = (rng.permutation(starts)[:, np.newaxis] + np.arange(length)).ravel()
+            rows = rows[rows < len(pooled)]
+            return pooled[rows[: len(first)]], pooled[rows[len(first) :]]
+
+        floor = yield from within(self._resampled(from_real, other, 0), "noise floor", 0.1, 0.55)
+        null = yield from within(self._resampled(swapped, other, 1), "p-value", 0.55, 1.0)
+        too_slow = any(side.is_too_slow_for(length) for side in dependence)
+        layout = Layout((min(len(first) // length, 99), min(len(second) // length, 99)), too_slow)
+        return dataclasses.replace(
+            check,
+            floor=Floor.of(floor),
+            p_value=max(p_value(distance, null), layout.smallest_p),
+            smallest_p=max(layout.smallest_p, 1 / (self.resamples + 1)),
+            too_slow=too_slow,
+        )
+
+    def _resampled(self, draw: Draw, other: Dataset, stream: int) -> Run[Array]:
+        def one(index: int) -> float:
+            left, right = draw(np.random.default_rng([self.seed, stream, index]))
+            sides = self.real.holding(left, self.real.shape), other.holding(right, other.shape)
+            return finished(measured(self.plans, *sides))
+
+        distances = np.empty(self.resamples)
+        for index, distance in enumerate(in_parallel(one, range(self.resamples))):
+            distances[index] = distance
+            yield Progress("resampling", (index + 1) / self.resamples)
+        return distances
+
+
+def _dependence(values: Array) -> Dependence:
+    return Dependence(len(values), 1.0, 1.0, series_memory(values.reshape(len(values), -1)))
+
+
+def _circular(count: int, wanted: int, span: int, rng: np.random.Generator) -> Indices:
+    starts = rng.integers(count, size=(math.ceil(wanted / span), 1))
+    return np.asarray((starts + np.arange(span)).ravel()[:wanted] % count)
