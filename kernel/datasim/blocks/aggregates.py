@@ -35,6 +35,7 @@ class Sum(Average):
 
 
 class Extreme(Aggregate, base=True):
+    is_extreme = True
     pick: ClassVar[np.ufunc]
 
     def summarise(self, rows: Array) -> Array:

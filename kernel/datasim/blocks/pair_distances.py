@@ -7,7 +7,7 @@ from datasim.core.compiled import kernel
 from datasim.core.shape import Array
 
 INFINITY_BITS = int(np.float64(np.inf).view(np.int64))
-LONGEST_LISTED = 64
+LONGEST_LISTED = 112
 """Up to this length, scanning a list of all pairs with SIMD beats walking the sorted values."""
 
 

@@ -94,6 +94,8 @@ class Aggregate(AxisBlock, base=True):
     """
 
     family = "Aggregate"
+    is_extreme: ClassVar[bool] = False
+    """Whether one sample decides the output, so that two draws must not share samples."""
     is_mean: ClassVar[bool] = False
     """Whether the output is the plain mean, for which some measures have a short cut."""
     along: str | None = param(None, "Axis to remove: sample by default.", AxisName())

@@ -1,6 +1,7 @@
 """What a run reports while it works. A run is a generator: stop reading it and it stops."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -23,14 +24,17 @@ Run = Generator[Event, None, Result]
 """Yields events, then returns its result."""
 
 
-def finished(run: Run[Result]) -> Result:
-    """Run to the end, ignoring events."""
-    while True:
-        try:
-            next(run)
-        except StopIteration as stop:
-            result: Result = stop.value
-            return result
+def finished(run: Run[Result], listener: Callable[[Event], None] | None = None) -> Result:
+    """Run to the end, telling `listener` of each event."""
+    with closing(run):
+        while True:
+            try:
+                event = next(run)
+            except StopIteration as stop:
+                result: Result = stop.value
+                return result
+            if listener:
+                listener(event)
 
 
 def within(run: Run[Result], label: str, start: float, end: float) -> Run[Result]:

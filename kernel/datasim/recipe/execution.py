@@ -108,6 +108,11 @@ def apply(stages: Stages, values: Array) -> Array:
     return values
 
 
+def chunk_size(stages: Stages) -> int:
+    """How many samples to take through per-sample `stages` at once."""
+    return max(1, CHUNK_BYTES // max(VALUE_BYTES, _sample_bytes(stages)))
+
+
 def split_head(stages: Stages) -> tuple[Stages, Stages]:
     """The leading stages that treat each sample alone, and the rest."""
     count = next((at for at, stage in enumerate(stages) if not stage.is_chunkable), len(stages))
@@ -176,7 +181,7 @@ def _fill(head: Stages, data: Dataset) -> Run[Array]:
             last.block.fill(values, last.before.sized_like(values), part)
         _require_finite(last, part)
 
-    tasks = spans(len(data), CHUNK_BYTES // _sample_bytes(head))
+    tasks = spans(len(data), chunk_size(head))
     for (_, stop), _ in zip(tasks, in_parallel(work, tasks), strict=True):
         yield Progress(last.block.name, stop / len(data))
     return out

@@ -42,7 +42,9 @@ def floor_distances(
     left = _bootstrap(len(units), span, len(units), draws, rng)
     pool = [units]
     wanted = other_size / dependence.unit
-    if wanted >= FEWEST_UNITS_DRAWN or dependence.unit == 1:
+    if redrawer.is_extreme:
+        left, right = _split(len(units), span, other_size / (units.size + other_size), draws, rng)
+    elif wanted >= FEWEST_UNITS_DRAWN or dependence.unit == 1:
         right = _bootstrap(len(units), span, wanted, draws, rng)
     else:
         count = min(units.size // other_size, redrawer.most_units)
@@ -66,3 +68,18 @@ def _bootstrap(units: int, span: int, wanted: float, draws: int, rng: np.random.
     last = (rng.integers(units, size=(draws, 1)) + np.arange(rest)) % units
     taken[np.arange(draws)[:, np.newaxis], last] += 1
     return taken
+
+
+def _split(
+    units: int, span: int, share: float, draws: int, rng: np.random.Generator
+) -> tuple[Indices, Indices]:
+    """Two disjoint sets of stretches, the second with `share` of the units.
+
+    They are smaller than the sides they stand for, but the gap between two extremes depends on
+    the ratio of the sizes far more than on the sizes themselves.
+    """
+    stretch = (np.arange(units) + rng.integers(units, size=(draws, 1))) % units // span
+    keys = np.take_along_axis(rng.random((draws, units)), stretch, axis=1)
+    places = keys.argsort(axis=1, kind="stable").argsort(axis=1)
+    right = (places < np.clip(round(share * units), 1, units - 1)).astype(np.int64)
+    return 1 - right, right

@@ -26,7 +26,7 @@ class Layout:
         return (2 if first == second else 1) / math.comb(first + second, first)
 
 
-def testable_sizes(sides: tuple[Sampled, Sampled], most_units: int) -> tuple[int, int]:
+def testable_sizes(sides: tuple[Sampled, Sampled], most_units: int, is_extreme: bool) -> tuple[int, int]:
     """How many samples of each side the test can use.
 
     Stretches of one length can be swapped only if both sides were sampled in the same way. If
@@ -42,6 +42,9 @@ def testable_sizes(sides: tuple[Sampled, Sampled], most_units: int) -> tuple[int
         alike = overlaps[1] <= 1.5 * overlaps[0] and reaches[1] <= 3 * reaches[0]
         fits = max(first, second) <= smaller * most_units / 8
         most = max(first, second) if alike and fits else smaller
+        if is_extreme and not alike:
+            # An extreme grows with the number of different values, so none may count twice.
+            most = max(1, min(int(len(side.data) / side.overlap) for side in sides))
     return min(first, most), min(second, most)
 
 

@@ -80,6 +80,7 @@ class Redrawer(ABC):
     def __init__(self, head: Stages, rest: Stages, measure: Measure, shape: Shape) -> None:
         self.head, self.rest, self.measure, self.shape = head, rest, measure, shape
         self.most_units = MOST_UNITS
+        self.is_extreme = False
 
     def units(self, data: Dataset, count: int | None = None) -> Run[Units]:
         """Run the per-sample blocks on `data` and cut it into units."""
@@ -126,6 +127,7 @@ class FromSummaries(Redrawer):
         self.blend = rest[0]
         assert isinstance(self.blend.block, Aggregate)
         self.aggregate = self.blend.block
+        self.is_extreme = self.aggregate.is_extreme
         self.most_units = min(max(SUMMARY_BYTES // self.blend.after.nbytes, FEWEST_UNITS), MOST_UNITS)
         if self.rest:
             self.batch = 32

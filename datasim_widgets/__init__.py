@@ -1,0 +1,11 @@
+"""The datasim recipe builder for Jupyter."""
+
+from datasim_widgets.builder import Builder
+from datasim_widgets.panel import show_panel
+
+__all__ = ["Builder", "show_panel"]
+
+
+def _jupyter_labextension_paths() -> list[dict[str, str]]:
+    """Where `jupyter-builder develop` finds the extension of an editable install."""
+    return [{"src": "labextension", "dest": "datasim-widgets"}]

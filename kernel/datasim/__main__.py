@@ -1,0 +1,3 @@
+from datasim.cli.main import main
+
+main()

@@ -1,0 +1,81 @@
+"""`datasim compare`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, get_args
+
+import typer
+from typer import Argument, Option
+
+from datasim.cli.progress import with_progress_bar
+from datasim.core.errors import DatasimError
+from datasim.core.phrases import listed
+from datasim.core.saving import save_text
+from datasim.recipe.recipe import Recipe
+from datasim.report.comparing import as_recipes, comparing
+from datasim.report.page import render_page
+from datasim.verdict.judgement import Verdict
+from datasim.verdict.study import Study
+
+FAILED_VERDICT = 1
+
+
+def compare(
+    real: Annotated[Path, Argument(help="The real data: CSV, Parquet or .npy.")],
+    others: Annotated[list[Path], Argument(help="The datasets to compare with it.")],
+    recipe: Annotated[
+        list[str] | None, Option(metavar="TEXT|FILE", help="A recipe. May be repeated.")
+    ] = None,
+    window: Annotated[
+        int | None, Option(help="Cut rows into all sliding windows of this many steps.")
+    ] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same numbers.")] = 0,
+    resamples: Annotated[
+        int | None, Option(help="Draws per floor and p-value: 499 by default, 0 for none.")
+    ] = None,
+    scale: Annotated[bool, Option(help="Divide each feature by its real spread.")] = True,
+    paired: Annotated[bool, Option("--paired", help="Rows correspond, in order.")] = False,
+    json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    html: Annotated[Path | None, Option(help="Also save the report as one HTML file.")] = None,
+    fail_on: Annotated[
+        str, Option(metavar="VERDICTS", help="Exit with 1 on these, such as differs,inconclusive.")
+    ] = "",
+) -> None:
+    """Measure each dataset's distance from the real one, beside its noise floor."""
+    failing = _verdicts(fail_on, resamples)
+    recipes = as_recipes([_recipe(given) for given in recipe or []])
+    if html:
+        _require_fresh_target(html, [real, *others, *map(Path, recipe or [])])
+    study = Study(real, others, window, scale, paired)
+    report = with_progress_bar(comparing(study, recipes, resamples, seed))
+    print(report.to_json() if json else report)
+    if html:
+        save_text(html, render_page(report.datasets))
+    if any(dataset.verdict in failing for dataset in report.datasets):
+        raise typer.Exit(FAILED_VERDICT)
+
+
+def _recipe(given: str) -> Recipe:
+    # No recipe text has a dot or slash outside the brackets of a call or a comment.
+    is_path = not set(given) & set("(|#") and bool(set(given) & set("./\\"))
+    return Recipe.load(given) if is_path or given.lower().endswith(".recipe") else Recipe(given)
+
+
+def _verdicts(text: str, resamples: int | None) -> set[str]:
+    verdicts = {word.strip().lower() for word in text.split(",")} - {""}
+    if unknown := verdicts - set(get_args(Verdict)):
+        raise DatasimError(
+            f"--fail-on takes {listed(get_args(Verdict), 'or')}, but it has {listed(unknown)}."
+        )
+    if "copies" in verdicts and len(verdicts) == 1:
+        raise DatasimError("Recipes do not look for copies, so --fail-on copies could never fail.")
+    if verdicts and resamples == 0:
+        raise DatasimError("--fail-on needs a verdict, but --resamples 0 gives none. Drop one.")
+    return verdicts
+
+
+def _require_fresh_target(target: Path, inputs: list[Path]) -> None:
+    if not target.parent.is_dir():
+        raise DatasimError(f"There is no folder {target.parent} for the report. Make it first.")
+    if any(os.path.realpath(path) == os.path.realpath(target) for path in inputs):
+        raise DatasimError(f"The report would overwrite the input {target}. Choose another name.")
