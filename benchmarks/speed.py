@@ -20,7 +20,14 @@ from timing import Work, median_seconds, peak_megabytes
 
 Case = tuple[str, str, str, Work, Work]
 RNG = np.random.default_rng(0)
-SERIES_SHAPES = [(2000, 128, 1), (500, 100, 4), (1500, 160, 1), (3662, 24, 6), (100, 48, 1), (10, 24, 1)]
+SERIES_SHAPES = [
+    (2000, 128, 1),
+    (500, 100, 4),
+    (1500, 160, 1),
+    (3662, 24, 6),
+    (100, 48, 1),
+    (10, 24, 1),
+]
 ENCODERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "gaf": GramianAngularField().transform,
     "mtf": MarkovTransitionField(n_bins=5).transform,
@@ -49,10 +56,15 @@ def cases() -> Iterator[Case]:
             values = walks(*shape)
             series = values.swapaxes(1, 2).reshape(-1, shape[1]).copy()
             yield transforming(text, values, "pyts", partial(peer, series))
-    for name, curve in (("dtw", similaritymeasures.dtw), ("frechet", similaritymeasures.frechet_dist)):
+    for name, curve in (
+        ("dtw", similaritymeasures.dtw),
+        ("frechet", similaritymeasures.frechet_dist),
+    ):
         for length in (1000, 300, 100):
             a, b = walks(length), walks(length)
-            yield measuring(name, a, b, "similaritymeasures", partial(curve, a[:, None], b[:, None]))
+            yield measuring(
+                name, a, b, "similaritymeasures", partial(curve, a[:, None], b[:, None])
+            )
     for name, test in (
         ("ks", partial(scipy.stats.ks_2samp, method="asymp")),
         ("wasserstein", scipy.stats.wasserstein_distance),
@@ -62,7 +74,9 @@ def cases() -> Iterator[Case]:
             a, b = RNG.standard_normal((2, length))
             yield measuring(name, a, b, "SciPy", partial(test, a, b))
     for length in (3685, 200):
-        yield from window_cases(sliding_window_view(walks(6, length), 24, axis=1).transpose(1, 2, 0).copy())
+        yield from window_cases(
+            sliding_window_view(walks(6, length), 24, axis=1).transpose(1, 2, 0).copy()
+        )
 
 
 def window_cases(x: np.ndarray) -> Iterator[Case]:
@@ -73,7 +87,9 @@ def window_cases(x: np.ndarray) -> Iterator[Case]:
     yield transforming("tensor_train", x, "tensorly", lambda: tensor_train(x, [1, 5, 5, 1]))
     yield transforming("tucker", x, "tensorly", lambda: tucker(x, [1, 5, 5]))
     yield transforming("pca", x, "scikit-learn", lambda: PCA(3).fit_transform(rows))
-    yield transforming("autocorr", x, "statsmodels", lambda: [acf(s) for s in series.reshape(-1, 24)])
+    yield transforming(
+        "autocorr", x, "statsmodels", lambda: [acf(s) for s in series.reshape(-1, 24)]
+    )
     yield transforming("flatten | corr", x, "NumPy", lambda: np.corrcoef(rows.T))
     yield transforming("var", x, "NumPy", lambda: x.var(axis=0))
 
@@ -86,11 +102,9 @@ def main() -> None:
     for text, size, peer, ours, theirs in cases():
         if word in text:
             our_time, their_time = median_seconds(ours, theirs)
-            print(
-                f"| `{text.replace('|', chr(92) + '|')}` | {size} | {peer} | {their_time * 1e3:.2f} | {our_time * 1e3:.3f} "
-                f"| {their_time / our_time:.1f} | {peak_megabytes(ours):.1f} |",
-                flush=True,
-            )
+            recipe = text.replace("|", "\\|")
+            times = f"{their_time * 1e3:.2f} | {our_time * 1e3:.3f} | {their_time / our_time:.1f}"
+            print(f"| `{recipe}` | {size} | {peer} | {times} | {peak_megabytes(ours):.1f} |")
 
 
 if __name__ == "__main__":

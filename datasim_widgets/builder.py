@@ -142,7 +142,10 @@ class Builder(anywidget.AnyWidget):
     def _describe_data(self) -> None:
         choices = [{"name": name, "sizes": sizes(value)} for name, value in self._datasets.items()]
         problem = str(self._data_error) if self._data_error else None
-        self.send({"type": "data", "version": self._data_version, "choices": choices, "problem": problem} | self.selection)
+        self.send(
+            {"type": "data", "version": self._data_version, "choices": choices, "problem": problem}
+            | self.selection
+        )
 
     def _describe_chain(self, run: int) -> None:
         shape = self._study.real.shape if self._study else None
@@ -186,10 +189,14 @@ class Builder(anywidget.AnyWidget):
         if request["type"] == "remove":
             return Recipe(*editing.removed(chain, request["position"]))
         if request["type"] == "set":
-            return Recipe(*editing.with_setting(chain, request["position"], request["name"], request["text"]))
+            return Recipe(
+                *editing.with_setting(chain, request["position"], request["name"], request["text"])
+            )
         if not self._study:
             raise DatasimError("Choose data that can be compared first.")
-        item: Step | int = named(request["item"])() if isinstance(request["item"], str) else request["item"]
+        item: Step | int = (
+            named(request["item"])() if isinstance(request["item"], str) else request["item"]
+        )
         drop = (chain, item, request["slot"], self._study.real.shape, self._paired)
         if not editing.fits(*drop):
             raise DatasimError(editing.refusal(*drop))

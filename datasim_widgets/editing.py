@@ -18,7 +18,8 @@ def slots(chain: Chain) -> range:
 def dropped(chain: Chain, item: Step | int, slot: int) -> tuple[Chain, int]:
     """The chain with a new step, or the step at a position, put in `slot`; and where it went."""
     if isinstance(item, int):
-        chain, item, slot = removed(chain, item), chain[item], slot - (slot > item)
+        slot -= slot > item
+        chain, item = removed(chain, item), chain[item]
     elif isinstance(item, Measure) and _is_closed(chain) and slot == len(chain) - 1:
         chain = chain[:-1]
     return (*chain[:slot], item, *chain[slot:]), slot

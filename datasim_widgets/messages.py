@@ -45,7 +45,10 @@ def chain_message(chain: Chain, shape: Shape | None, paired: bool) -> Message:
         ],
         "steps": [
             _described(step)
-            | {"fits": places(at), "fields": _fields(step, shapes[at] if at < len(shapes) else None)}
+            | {
+                "fits": places(at),
+                "fields": _fields(step, shapes[at] if at < len(shapes) else None),
+            }
             for at, step in enumerate(chain)
         ],
         "links": [_link(shapes[slot]) if slot < len(shapes) else None for slot in slots(chain)],

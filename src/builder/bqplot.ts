@@ -12,6 +12,7 @@ interface Model {
 
 interface LuminoWidget {
   constructor: { attach(widget: LuminoWidget, host: HTMLElement): void };
+  processMessage(message: { type: string }): void;
 }
 
 /** The part of Jupyter's widget manager that anywidget hands over but does not declare. */
@@ -29,6 +30,7 @@ const TICK_STYLE = { "font-size": "10px" };
 export class Chart {
   private readonly models: Model[] = [];
   private drawing: Promise<void> = Promise.resolve();
+  private widget?: LuminoWidget;
   private closed = false;
 
   constructor(
@@ -58,6 +60,8 @@ export class Chart {
 
   close(): void {
     this.closed = true;
+    // Its node may have left the page already, and Lumino refuses to detach such a one.
+    this.widget?.processMessage({ type: "after-detach" });
     void this.drawing.then(() => Promise.all(this.models.map((model) => model.close(true))));
   }
 
@@ -75,7 +79,9 @@ export class Chart {
     while (!this.closed && !this.node.offsetWidth) {
       await new Promise((resume) => setTimeout(resume, 200));
     }
-    if (!this.closed) luminoWidget.constructor.attach(luminoWidget, this.node);
+    if (this.closed) return;
+    this.widget = luminoWidget;
+    luminoWidget.constructor.attach(luminoWidget, this.node);
   }
 
   private async add(module: keyof typeof VERSIONS, kind: string, state: State): Promise<Reference> {

@@ -3,8 +3,7 @@ import type { CheckMessage, PictureMessage } from "./messages";
 
 type Rows = number[][];
 
-const SCHEME = "viridis";
-const TICKS = { num_ticks: 3, tick_format: ".3~g" };
+const TICKS = { num_ticks: 2, tick_format: ".3~g" };
 const FLOOR_COLOUR = "#64b5f6";
 const DISTANCE_COLOUR = "#ef6c00";
 
@@ -13,6 +12,10 @@ const counting = (count: number) => Array.from({ length: count }, (_, at) => at)
 function limits([min, max]: [number, number]): { min: number; max: number } {
   const room = min === max ? Math.abs(min) || 1 : 0;
   return { min: min - room, max: max + room };
+}
+
+function colourScale(chart: Chart, { range }: PictureMessage): Promise<string> {
+  return chart.scale({ ...limits(range), scheme: "viridis", colors: [] }, "ColorScale");
 }
 
 export function drawImage(chart: Chart, picture: PictureMessage, rows: Rows): void {
@@ -24,7 +27,7 @@ export function drawImage(chart: Chart, picture: PictureMessage, rows: Rows): vo
     const scales = {
       x: await chart.scale({ min: -0.5, max: width - 0.5 }),
       y: await chart.scale({ min: -0.5, max: height - 0.5 }),
-      color: await chart.scale({ ...limits(picture.range), scheme: SCHEME }, "ColorScale"),
+      color: await colourScale(chart, picture),
     };
     const image = { scales, color, x: counting(width), y: counting(height) };
     return {
@@ -42,7 +45,7 @@ export function drawColourBar(chart: Chart, picture: PictureMessage): void {
     const scales = {
       x: await chart.scale({ min: -0.5, max: 1.5 }),
       y: await chart.scale(range),
-      color: await chart.scale({ ...range, scheme: SCHEME }, "ColorScale"),
+      color: await colourScale(chart, picture),
     };
     const color = levels.map((level) => [level, level]);
     return {

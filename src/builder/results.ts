@@ -3,7 +3,7 @@ import { drawAgainstFloor } from "./charts";
 import { box, element } from "./dom";
 import type { CheckMessage, DoneMessage } from "./messages";
 
-const HEADINGS = ["Dataset", "Distance", "Real against real", "p", "Verdict", ""];
+const HEADINGS = ["Dataset", "Distance", "Real against real", "p", "Verdict"];
 
 /** The table of distances, each drawn beside its noise floor. */
 export class Results {
@@ -46,16 +46,17 @@ export class Results {
     this.charts.push(chart);
     const verdict = element("td");
     this.verdicts.set(check.dataset, verdict);
-    return element(
+    const numbers = element(
       "tr",
-      { className: "ds-result" },
+      {},
       element("td", {}, check.dataset),
       element("td", { className: "ds-distance" }, check.texts.distance),
       element("td", { className: "ds-floor" }, check.texts.floor),
       element("td", { className: "ds-p" }, check.texts.p_value),
       verdict,
-      element("td", { className: "ds-wide" }, chart.node),
     );
+    const drawing = element("td", { colSpan: HEADINGS.length }, chart.node);
+    return element("tbody", {}, numbers, element("tr", {}, drawing));
   }
 
   private closeCharts(): void {

@@ -1,4 +1,8 @@
-import type { JupyterFrontEnd, JupyterFrontEndPlugin } from "@jupyterlab/application";
+import {
+  ILabShell,
+  type JupyterFrontEnd,
+  type JupyterFrontEndPlugin,
+} from "@jupyterlab/application";
 import { ICommandPalette, MainAreaWidget } from "@jupyterlab/apputils";
 import { ILauncher } from "@jupyterlab/launcher";
 import { INotebookTracker, type NotebookPanel } from "@jupyterlab/notebook";
@@ -22,21 +26,21 @@ function activate(
   notebooks: INotebookTracker,
   launcher: ILauncher | null,
   palette: ICommandPalette | null,
+  shell: ILabShell | null,
 ): void {
   const panels = new WeakMap<NotebookPanel, MainAreaWidget>();
 
-  function open(notebook: NotebookPanel): MainAreaWidget {
+  function open(notebook: NotebookPanel): void {
     const existing = panels.get(notebook);
     if (existing && !existing.isDisposed) {
       app.shell.activateById(existing.id);
-      return existing;
+      return;
     }
     const panel = new MainAreaWidget({ content: new BuilderPanel(notebook) });
     Object.assign(panel.title, { label: `datasim: ${notebook.title.label}`, icon });
     panels.set(notebook, panel);
     notebook.disposed.connect(() => panel.dispose());
     app.shell.add(panel, "main", { mode: "split-right", ref: notebook.id });
-    return panel;
   }
 
   async function newNotebook(cwd: unknown): Promise<NotebookPanel> {
@@ -50,6 +54,7 @@ function activate(
     caption: "Compare datasets by dragging a recipe together",
     icon: ({ isPalette }) => (isPalette ? undefined : icon),
     describedBy: { args: { type: "object", properties: { isLauncher: { type: "boolean" } } } },
+    // Returns nothing: a launcher would pull a returned widget into its own tab.
     execute: async ({ cwd }) => open(notebooks.currentWidget ?? (await newNotebook(cwd))),
   });
   launcher?.add({ command: OPEN, category: "Other", rank: 0, args: { isLauncher: true } });
@@ -59,7 +64,9 @@ function activate(
   notebooks.widgetAdded.connect((_, notebook) => {
     void Promise.all([notebook.context.ready, app.restored]).then(() => {
       const settings = notebook.model?.getMetadata("datasim") as { open?: boolean } | undefined;
-      if (settings?.open) open(notebook);
+      if (!settings?.open) return;
+      shell?.collapseLeft();
+      open(notebook);
     });
   });
 }
@@ -69,7 +76,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
   description: "Opens the datasim recipe builder on a notebook's kernel.",
   autoStart: true,
   requires: [INotebookTracker],
-  optional: [ILauncher, ICommandPalette],
+  optional: [ILauncher, ICommandPalette, ILabShell],
   activate,
 };
 

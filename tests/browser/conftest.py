@@ -22,13 +22,17 @@ OFFLINE = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
 ]
 
-expect.set_options(timeout=int(os.environ.get("T", 90_000)))
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+        path = (
+            os.environ.get("CHROMIUM")
+            or shutil.which("chromium")
+            or shutil.which("chromium-browser")
+        )
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
@@ -72,8 +76,11 @@ def server(tmp_path):
 @pytest.fixture
 def lab(browser, server, request):
     page = browser.new_page(viewport={"width": 1700, "height": 1050})
-    page.set_default_timeout(int(os.environ.get("T", 90_000)))
+    page.set_default_timeout(60_000)
     lab = Lab(page, server)
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error.stack))
     yield lab
     lab.screenshot(request.node.name)
     page.close()
+    assert [stack for stack in errors if "bqplot" in stack or "blob:" in stack] == []

@@ -26,7 +26,9 @@ class Lab:
         return self.find(".ds-palette").get_by_role("button", name=name, exact=True)
 
     def card(self, name):
-        return self.find(".ds-card").filter(has=self.page.get_by_label(f"Remove {name}", exact=True))
+        return self.find(".ds-card").filter(
+            has=self.page.get_by_label(f"Remove {name}", exact=True)
+        )
 
     def carry(self, source, slot):
         """Press on `source` and move to a slot, without letting go."""
@@ -55,7 +57,11 @@ class Lab:
         expect(self.find(".ds-name")).to_have_text(text.split(" | "))
 
     def lit_slots(self):
-        return [at for at, slot in enumerate(self.find(".ds-slot").all()) if "ds-fits" in slot.get_attribute("class")]
+        return [
+            at
+            for at, slot in enumerate(self.find(".ds-slot").all())
+            if "ds-fits" in slot.get_attribute("class")
+        ]
 
     def run_cell(self, code):
         """Type into the notebook's last cell and run it."""

@@ -49,7 +49,9 @@ def test_editing_the_chain(lab):
     lab.carry(lab.chip("cov"), 1)
     assert lab.lit_slots() == []
     lab.page.mouse.up()
-    expect(lab.find(".ds-recipe > .ds-problem")).to_contain_text("cov takes a matrix, but gaf gives rank 4")
+    expect(lab.find(".ds-recipe > .ds-problem")).to_contain_text(
+        "cov takes a matrix, but gaf gives rank 4"
+    )
     lab.screenshot("refused")
     lab.expect_recipe("gaf")
 
@@ -115,7 +117,9 @@ def test_builder_in_a_cell(lab):
     lab.open("lab")
     lab.command("Open the datasim Recipe Builder")
     expect(lab.find(".ds-chip").first).to_be_visible()
-    lab.page.locator(".lm-TabBar-tab", has_text="datasim:").locator(".lm-TabBar-tabCloseIcon").click()
+    lab.page.locator(".lm-TabBar-tab", has_text="datasim:").locator(
+        ".lm-TabBar-tabCloseIcon"
+    ).click()
     lab.builder = lab.page.locator(".jp-Notebook .ds-builder")
     lab.run_cell(
         "import datasim, datasim_widgets; b = datasim_widgets.Builder(*datasim.example()); b"
@@ -129,7 +133,9 @@ def test_builder_in_a_cell(lab):
     expect(lab.find(".ds-verdict")).to_have_count(2)
     lab.screenshot("cell")
     lab.run_cell("print(b.recipe, b.report.datasets[1].verdict); b.recipe = 'diff | ks'")
-    expect(lab.page.locator(".jp-OutputArea-output pre")).to_have_text("autocorr | mean | cosine differs")
+    expect(lab.page.locator(".jp-OutputArea-output pre")).to_have_text(
+        "autocorr | mean | cosine differs"
+    )
     lab.expect_recipe("diff | ks")
 
 

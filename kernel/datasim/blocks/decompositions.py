@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from datasim.core.moments import centred
 from datasim.core.block import Block, Treatment
 from datasim.core.errors import MisfitError
 from datasim.core.linear_algebra import leading_vectors, signs
+from datasim.core.moments import centred
 from datasim.core.parameters import Integer, Several, param
 from datasim.core.shape import SAMPLE, Array, Axis, Shape
 

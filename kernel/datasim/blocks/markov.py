@@ -94,7 +94,9 @@ def _draw(series: Array, edges: Array, starts: Indices, stops: Indices, images: 
 
 
 @kernel
-def _fill_line(counts: Array, binned: Indices, starts: Indices, stops: Indices, line: Array) -> None:
+def _fill_line(
+    counts: Array, binned: Indices, starts: Indices, stops: Indices, line: Array
+) -> None:
     """The mean chance of moving from one bin to the steps of each segment."""
     departures = max(counts.sum(), 1.0)
     for target in range(len(counts)):

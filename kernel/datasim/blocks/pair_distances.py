@@ -53,7 +53,9 @@ def _ranked_pairs(series: Array, dimension: int, delay: int, rank: int, walks: b
             share = 0.5 if trials % 4 == 3 else (rank + 1 - under_low) / (up_to_high - under_low)
             trial = low + (high - low) * share
             trial = trial if trial < high else low
-            count, within, outside = _count_sorted(values, trial) if walks else _count_listed(listed, trial)
+            count, within, outside = (
+                _count_sorted(values, trial) if walks else _count_listed(listed, trial)
+            )
             if count > rank:
                 high, up_to_high, beyond = within, count, outside
             else:

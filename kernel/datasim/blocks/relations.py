@@ -3,9 +3,9 @@
 import numpy as np
 
 from datasim.blocks.aggregates import ROUNDING
-from datasim.core.moments import centred
 from datasim.core.block import Aggregate
 from datasim.core.errors import MisfitError
+from datasim.core.moments import centred
 from datasim.core.parameters import AxisName, param
 from datasim.core.shape import SAMPLE, STEP, Array, Shape
 

@@ -20,7 +20,9 @@ class Transpose(Block):
 
     family = "Reshape"
     always_finite = True
-    order: tuple[str, ...] | None = param(None, "Every axis, in its new order.", Several(AxisName()))
+    order: tuple[str, ...] | None = param(
+        None, "Every axis, in its new order.", Several(AxisName())
+    )
 
     def shape(self, shape: Shape) -> Shape:
         if self.order is None:

@@ -23,4 +23,4 @@ def lab(context: typer.Context) -> None:
         options.append("--ip=localhost")
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in context.args:
         options.append("--allow-root")
-    LabApp.launch_instance([*options, *context.args])
+    LabApp.launch_instance([*options, *context.args])  # type: ignore[no-untyped-call]

@@ -10,6 +10,7 @@ import numpy as np
 
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import AxisName, param
+from datasim.core.phrases import listed
 from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
 from datasim.core.step import Step
 
@@ -70,7 +71,11 @@ class AxisBlock(Block, base=True):
     def axis(self, shape: Shape) -> Axis:
         if not shape.rank:
             raise MisfitError("needs an axis to work along")
-        return shape[self.along or self.default_axis(shape)]
+        name = self.along or self.default_axis(shape)
+        if name not in shape:
+            choices = listed((f'along="{known}"' for known in shape.names), "or")
+            raise MisfitError(f"needs a {name} axis", f"Use {choices}.")
+        return shape[name]
 
     def position(self, shape: Shape) -> int:
         return shape.index(self.axis(shape).name)

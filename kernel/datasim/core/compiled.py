@@ -13,9 +13,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
-from datasim.core.shape import Array
-
+Scalar = TypeVar("Scalar", bound=np.generic)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -31,7 +31,7 @@ def loose_kernel(function: Function) -> Function:
     return cast(Function, compile_(function))
 
 
-def plain(values: Array) -> Array:
+def plain(values: NDArray[Scalar]) -> NDArray[Scalar]:
     """`values` contiguous and writable: each other layout would be compiled separately."""
     if values.flags.c_contiguous and values.flags.writeable:
         return values

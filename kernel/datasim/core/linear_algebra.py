@@ -67,9 +67,9 @@ def _gram_pairs(tall: Array, count: int) -> tuple[Array, Array]:
         strongest = (width - count, width - 1)
         squares, vectors = eigh(tall.T @ tall, subset_by_index=strongest, check_finite=False)
     else:
-        from scipy.sparse.linalg import LinearOperator, eigsh
+        from scipy.sparse.linalg import aslinearoperator, eigsh
 
-        gram = LinearOperator((width, width), lambda v: (tall @ v.ravel()) @ tall, dtype=float)
+        gram = aslinearoperator(tall.T) @ aslinearoperator(tall)
         start = np.random.default_rng(0).standard_normal(width)
         squares, vectors = eigsh(gram, count, v0=start, tol=1e-12, rng=0)
     order = np.argsort(squares)[::-1][:count]

@@ -56,4 +56,6 @@ def _where(dataset: Dataset, value: float | None = None) -> str:
         return ""
     columns: Array = np.moveaxis(dataset.values, dataset.shape.index(FEATURE), 0)
     hit = [(np.isnan(column) if value is None else column == value).any() for column in columns]
-    return " in " + listed(name for name, bad in zip(dataset.feature_names, hit, strict=True) if bad)
+    return " in " + listed(
+        name for name, bad in zip(dataset.feature_names, hit, strict=True) if bad
+    )

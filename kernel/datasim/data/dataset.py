@@ -31,7 +31,9 @@ class Dataset:
 
     def rows(self, start: int, stop: int) -> Array:
         """Part of the first axis."""
-        part = self.values[start:stop] if self.order is None else self.values[self.order[start:stop]]
+        part = (
+            self.values[start:stop] if self.order is None else self.values[self.order[start:stop]]
+        )
         return part if self.divisors is None else part / self.divisors
 
     def whole(self) -> Array:

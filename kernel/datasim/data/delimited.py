@@ -14,7 +14,7 @@ ENCODING = "utf-8-sig"
 SEPARATORS = ("\t", ";", "|", ",")
 """In order of preference: a file with semicolons may well have commas in its numbers."""
 LINES_EXAMINED = 200
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|na|inf)", re.IGNORECASE)
 
 
 def read_delimited(path: Path) -> pd.DataFrame:
@@ -27,6 +27,12 @@ def read_delimited(path: Path) -> pd.DataFrame:
     rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
     start = _table_start(rows)
     header = rows[start] if _is_header(rows[start]) else None
+    first_row = next((row for row in rows[start + 1 :] if any(row)), [])
+    if any(first_row[len(rows[start]) :]):
+        raise DataError(
+            f"The rows of {path.name} have more cells than its header's {len(rows[start])}. "
+            "Name every column, and quote values that contain the separator."
+        )
     frame = pd.read_csv(
         path,
         sep=separator,
@@ -35,14 +41,9 @@ def read_delimited(path: Path) -> pd.DataFrame:
         names=range(len(rows[start])),
         skiprows=start + (header is not None),
         skipinitialspace=True,
-        float_precision="round_trip",
+        index_col=False,
         low_memory=False,
     )
-    if not isinstance(frame.index, pd.RangeIndex):
-        raise DataError(
-            f"The rows of {path.name} have more cells than its header's {len(rows[start])}. "
-            "Name every column, and quote values that contain the separator."
-        )
     frame = frame.dropna(how="all").reset_index(drop=True)
     return frame if header is None else frame.set_axis(header, axis="columns")
 

@@ -1,5 +1,7 @@
 """Real example data that needs no download."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
@@ -22,7 +24,8 @@ def example() -> tuple[xr.DataArray, dict[str, xr.DataArray]]:
 
     rng = np.random.default_rng(0)
     # The archive sorts recordings by activity, which would read as one slow drift.
-    real, unseen = (rng.permutation(part) for part in load_basic_motions(return_X_y=True)[:2])
+    parts: Any = load_basic_motions(return_X_y=True)
+    real, unseen = (rng.permutation(part) for part in parts[:2])
     shuffled = np.array([rng.permutation(recording, axis=1) for recording in unseen])
 
     def named(recordings: np.ndarray, name: str) -> xr.DataArray:

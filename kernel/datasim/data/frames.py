@@ -26,7 +26,9 @@ def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
     for at, label in enumerate(labels):
         column = frame.iloc[:, at]
         if UNNAMED.fullmatch(label) and len(labels) > 1 and (at == 0 or column.isna().all()):
-            notes.append(f"{name}: column {at + 1} has no name, like a saved index, and is left out.")
+            notes.append(
+                f"{name}: column {at + 1} has no name, like a saved index, and is left out."
+            )
         elif (numbers := _numbers(column, f"{name}: column {label}")) is None:
             skipped.append(label)
         else:
@@ -53,9 +55,9 @@ def _numbers(column: pd.Series, where: str) -> Array | None:
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
     if pd.api.types.infer_dtype(column) == "boolean":
-        return column.astype("boolean").to_numpy(np.float64, na_value=np.nan)
-    text = column.astype("string").str.strip().replace("", pd.NA)
-    return _numbers_in_text(text, where)
+        return column.astype("Float64").to_numpy(np.float64, na_value=np.nan)
+    text = column.astype("string").str.strip()
+    return _numbers_in_text(text.mask(text == ""), where)
 
 
 def _numbers_in_text(text: pd.Series, where: str) -> Array | None:
@@ -78,7 +80,7 @@ def _numbers_in_text(text: pd.Series, where: str) -> Array | None:
     else:
         odd = present[~(as_point if as_point.sum() >= as_comma.sum() else as_comma)]
         raise DataError(
-            f"{where} holds numbers, but also {shown(odd.iloc[0])}. Correct that value, or leave "
-            "it empty if it is missing."
+            f"{where} holds numbers, but also {shown(odd.iloc[0])}. Correct that value, leave "
+            "it empty if it is missing, or remove a second header row."
         )
     return np.asarray(plain.fillna("nan").to_numpy(object), dtype=np.float64)

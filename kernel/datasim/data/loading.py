@@ -50,7 +50,9 @@ def as_dataset(source: Source, window: int | None = None, name: str | None = Non
         dataset = replace(source, name=name)
     elif isinstance(source, pd.DataFrame):
         dataset = from_frame(source, name)
-    elif isinstance(source, xr.DataArray) and not str(next(iter(source.dims), "")).startswith("dim_"):
+    elif isinstance(source, xr.DataArray) and not str(next(iter(source.dims), "")).startswith(
+        "dim_"
+    ):
         dataset = _from_named(source, name)
     else:
         dataset = _from_array(source, name)

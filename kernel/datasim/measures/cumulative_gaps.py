@@ -16,7 +16,7 @@ ROUNDING = 1e-11
 def redraw_gaps(rows: Array, bounds: Indices, summary: int) -> Redraw:
     """Measure by the largest gap of any column, or the mean area under the gap or its square."""
     counts = bounds[1:] - bounds[:-1]
-    pieces = np.arange(len(counts), dtype=np.int32).repeat(counts)
+    pieces = np.arange(len(counts)).repeat(counts)
 
     def sort(task: tuple[int, int]) -> tuple[Array, Indices]:
         columns = plain(rows[:, slice(*task)].T)

@@ -73,7 +73,11 @@ def _align(first: Array, backwards: Array, adds_up: bool) -> float:
     coordinates, rows = first.shape
     columns = backwards.shape[1]
     # Entry i + 1 of an antidiagonal holds row i; entry 0 is the border.
-    older, old, new = np.full(rows + 1, np.inf), np.full(rows + 1, np.inf), np.full(rows + 1, np.inf)
+    older, old, new = (
+        np.full(rows + 1, np.inf),
+        np.full(rows + 1, np.inf),
+        np.full(rows + 1, np.inf),
+    )
     older[0] = 0.0
     gaps = np.empty(min(rows, columns))
     for diagonal in range(rows + columns - 1):

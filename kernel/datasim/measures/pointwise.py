@@ -41,7 +41,7 @@ class Euclidean(Pointwise):
 
         def redraw(left: Array, right: Array) -> Array:
             contrast = left - right
-            return np.sqrt(np.maximum(np.vecdot(contrast @ products, contrast), 0))
+            return np.asarray(np.sqrt(np.vecdot(contrast @ products, contrast).clip(0)))
 
         return redraw
 

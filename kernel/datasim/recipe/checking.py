@@ -82,7 +82,9 @@ def fitting_stages(
                 shape = stages[-1].after
             elif isinstance(step, Measure):
                 if position < len(steps) - 1:
-                    raise MisfitError("ends a recipe", f"Move {steps[position + 1].name} before it.")
+                    raise MisfitError(
+                        "ends a recipe", f"Move {steps[position + 1].name} before it."
+                    )
                 if step.pairs_rows and SAMPLE in shape and not paired:
                     raise PairingError("would pair samples that have nothing to do with each other")
                 step.check(shape)
@@ -115,9 +117,13 @@ def _explained(
     sentences = [f"{name} {misfit.rule}, but {giver} rank {shape.rank} {shape}."]
     bridges = [] if misfit.fix else _bridges(steps[position:], shape, paired)
     if bridges:
-        sentences.append(f"Put {listed(bridges, 'or')} {'between them' if position else 'before it'}.")
+        sentences.append(
+            f"Put {listed(bridges, 'or')} {'between them' if position else 'before it'}."
+        )
     if isinstance(misfit, PairingError):
-        unpaired = [step.name for step in _defaults() if isinstance(step, Measure) and not step.pairs_rows]
+        unpaired = [
+            step.name for step in _defaults() if isinstance(step, Measure) and not step.pairs_rows
+        ]
         sentences.append(
             f"Or end in {listed(unpaired, 'or')}, which compare sets of samples. "
             "If the rows really are pairs, say paired=True (--paired)."

@@ -16,7 +16,8 @@ def parse_steps(text: str) -> list[Step]:
     """The steps of a recipe. Line breaks and # comments are allowed."""
     if len(text) > LONGEST_TEXT:
         raise RecipeError(
-            f"A recipe may have {LONGEST_TEXT:,} characters, but this has {len(text):,}. Shorten it."
+            f"A recipe may have {LONGEST_TEXT:,} characters, but this has {len(text):,}. "
+            "Shorten it."
         )
     node = _expression(text)
     if isinstance(node, ast.Tuple) and not node.elts:

@@ -87,7 +87,9 @@ def _step_done(position: int, plans: Sequence[Sequence[Stage]], sides: list[Data
             count = {1: CURVE_POINTS, 2: SAMPLES_SHOWN}.get(shape.rank, 1)
             values = apply(stages, side.rows(0, min(count, chunk_size(stages))))
         pictures.append(np.atleast_1d(values[(0,) * (values.ndim - 2)]))
-    axes = Shape(shape.axes[-2:]).sized_like(pictures[0]).axes if shape.rank else (Axis("value", 1),)
+    axes = (
+        Shape(shape.axes[-2:]).sized_like(pictures[0]).axes if shape.rank else (Axis("value", 1),)
+    )
     fixed = [axis.labels[0] if axis.labels else f"{axis.name} 0" for axis in shape.axes[:-2]]
     if axes[0].name == SAMPLE and axes[0].size < shape[SAMPLE].size:
         fixed.append(f"first {axes[0].size} samples")
@@ -98,7 +100,9 @@ def _step_done(position: int, plans: Sequence[Sequence[Stage]], sides: list[Data
 def _reduced(picture: Array) -> Array:
     """Average neighbouring cells until the picture is no larger than the screen can show."""
     for axis, size in enumerate(picture.shape):
-        starts = np.arange(0, size, math.ceil(size / (IMAGE_SIDE if picture.ndim > 1 else CURVE_POINTS)))
+        starts = np.arange(
+            0, size, math.ceil(size / (IMAGE_SIDE if picture.ndim > 1 else CURVE_POINTS))
+        )
         sums = np.add.reduceat(picture, starts, axis=axis).swapaxes(axis, -1)
         picture = (sums / np.diff(starts, append=size)).swapaxes(axis, -1)
     return np.ascontiguousarray(picture)

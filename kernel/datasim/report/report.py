@@ -66,7 +66,9 @@ class Report:
 def report_suffix(path: str | os.PathLike[str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in (".json", ".html", ".htm"):
-        raise DatasimError(f"A report is saved as .json or .html, but the name is {path}. Change it.")
+        raise DatasimError(
+            f"A report is saved as .json or .html, but the name is {path}. Change it."
+        )
     return suffix
 
 

@@ -1,18 +1,16 @@
 """Every recipe on every dataset, as one stream of events."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from datasim.core.errors import DatasimError, RecipeError
+from datasim.core.errors import DatasimError
 from datasim.core.events import Run, within
 from datasim.core.phrases import shown
 from datasim.data.dataset import Dataset
-from datasim.recipe.checking import Plan
+from datasim.recipe.distance import Plans, finite_distance, measured, plan_pair
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.checks import Check
-from datasim.recipe.distance import Plans, finite_distance, measured, plan_pair
 from datasim.verdict.ordered import OrderedJudge
 from datasim.verdict.study import Study
 from datasim.verdict.unordered import UnorderedJudge
@@ -41,7 +39,9 @@ def run_checks(
         for other, run in _runs(study, str(recipe), recipe_plans, int(resamples), int(seed)):
             done = len(checks) / total
             check = yield from within(run, other.name, done, done + 1 / total)
-            finite_distance(check.distance + (check.floor.high if check.floor else 0), recipe_plans[0][0])
+            finite_distance(
+                check.distance + (check.floor.high if check.floor else 0), recipe_plans[0][0]
+            )
             checks.append(check)
             yield check
     return checks

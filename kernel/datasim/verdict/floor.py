@@ -49,14 +49,20 @@ def floor_distances(
     else:
         count = min(units.size // other_size, redrawer.most_units)
         starts = even_bounds(units.size, count)[:-1, np.newaxis]
-        runs = yield from redrawer.units(real.taking((starts + np.arange(other_size)).ravel()), count)
+        runs = yield from redrawer.units(
+            real.taking((starts + np.arange(other_size)).ravel()), count
+        )
         pool.append(runs)
         left = np.pad(left, [(0, 0), (0, count)])
         right = np.pad(_bootstrap(count, 1, 1, draws, rng), [(0, 0), (len(units), 0)])
-    return (yield from redrawer.scores(redrawer.scorer(pool), left, right, (units.size, other_size)))
+    return (
+        yield from redrawer.scores(redrawer.scorer(pool), left, right, (units.size, other_size))
+    )
 
 
-def _bootstrap(units: int, span: int, wanted: float, draws: int, rng: np.random.Generator) -> Indices:
+def _bootstrap(
+    units: int, span: int, wanted: float, draws: int, rng: np.random.Generator
+) -> Indices:
     """How often each draw takes each unit, when it takes `wanted` in stretches of `span`."""
     # Stretches vary about their own mean, not the true one; drawing fewer makes up for that.
     length = max(1, round(wanted * (1 - span / units)))

@@ -11,9 +11,9 @@ from datasim.core.shape import Array, Indices
 from datasim.core.workers import in_parallel
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Plan
+from datasim.recipe.distance import measured
 from datasim.verdict.checks import Check
 from datasim.verdict.dependence import series_memory
-from datasim.recipe.distance import measured
 from datasim.verdict.floor import Floor
 from datasim.verdict.permutation import Layout, p_value
 from datasim.verdict.stretches import Dependence
@@ -31,7 +31,9 @@ class OrderedJudge:
         self.resamples, self.seed = resamples, seed
 
     def check(self, other: Dataset) -> Run[Check]:
-        distance = yield from within(measured(self.plans, self.real, other), "running blocks", 0, 0.1)
+        distance = yield from within(
+            measured(self.plans, self.real, other), "running blocks", 0, 0.1
+        )
         check = Check(other.name, self.recipe, distance)
         yield check
         first, second = self.real.whole(), other.whole()

@@ -12,6 +12,7 @@ Hashes = NDArray[np.uint64]
 
 BYTES_AT_ONCE = 1 << 21
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+BEYOND_CHANCE = 3
 FEWEST_LINKED = 0.1
 """With a smaller share of windows overlapping another, they count as separate."""
 
@@ -44,7 +45,7 @@ def cutting_order(hashes: Hashes) -> tuple[Indices | None, float]:
     following, shifts = _link(hashes)
     if np.mean(following >= 0) < FEWEST_LINKED:
         return None, 1.0
-    return _walk(following), steps / float(shifts.mean())
+    return _walk(following), steps / max(float(shifts.mean()), 0.5)
 
 
 def _link(hashes: Hashes) -> tuple[Indices, Indices]:
@@ -57,17 +58,18 @@ def _link(hashes: Hashes) -> tuple[Indices, Indices]:
     needs_next, needs_previous = np.arange(len(firsts)), np.arange(len(firsts))
     successor, distance = np.full(len(firsts), -1), np.full(len(firsts), steps)
     for shift in _possible_shifts(distinct):
-        openings = row_hashes(distinct[needs_previous, :-shift])
-        endings = row_hashes(distinct[needs_next, shift:])
-        # Where different windows often open alike, a match this short may be chance.
-        if shift > 1 and len(np.unique(openings)) < 0.95 * len(openings):
-            break
+        openings = row_hashes(plain(distinct[needs_previous, :-shift]))
+        endings = row_hashes(plain(distinct[needs_next, shift:]))
         _, ends, starts = np.intersect1d(endings, openings, return_indices=True)
+        # Few distinct values make windows fit by chance, but then just as often backwards.
+        backwards = row_hashes(plain(distinct[needs_previous, : shift - 1 : -1]))
+        if len(ends) <= 2 * len(np.intersect1d(endings, backwards)) + BEYOND_CHANCE:
+            continue
         real = needs_next[ends] != needs_previous[starts]
         ends, starts = ends[real], starts[real]
         successor[needs_next[ends]], distance[needs_next[ends]] = needs_previous[starts], shift
         needs_next, needs_previous = np.delete(needs_next, ends), np.delete(needs_previous, starts)
-    if _is_chance(distinct, successor):
+    if np.mean(successor >= 0) < FEWEST_LINKED:
         return following, shifts
     by_kind = np.argsort(kinds, kind="stable")
     is_last = np.append(kinds[by_kind[1:]] != kinds[by_kind[:-1]], True)
@@ -83,12 +85,6 @@ def _possible_shifts(windows: Hashes) -> list[int]:
     probe = windows[:: max(1, len(windows) // 2000), 1:]
     found = openings[np.minimum(np.searchsorted(openings, probe), len(openings) - 1)] == probe
     return list(np.flatnonzero(found.any(axis=0)) + 1)
-
-
-def _is_chance(windows: Hashes, successor: Indices) -> bool:
-    """Whether there are few links, or so few possible windows that most would link anyway."""
-    siblings = 1 - len(np.unique(row_hashes(plain(windows[:, :-1])))) / len(windows)
-    return bool(np.mean(successor >= 0) < FEWEST_LINKED or siblings > 0.3)
 
 
 @kernel

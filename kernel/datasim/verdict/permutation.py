@@ -26,7 +26,9 @@ class Layout:
         return (2 if first == second else 1) / math.comb(first + second, first)
 
 
-def testable_sizes(sides: tuple[Sampled, Sampled], most_units: int, is_extreme: bool) -> tuple[int, int]:
+def testable_sizes(
+    sides: tuple[Sampled, Sampled], most_units: int, is_extreme: bool
+) -> tuple[int, int]:
     """How many samples of each side the test can use.
 
     Stretches of one length can be swapped only if both sides were sampled in the same way. If

@@ -128,7 +128,9 @@ class FromSummaries(Redrawer):
         assert isinstance(self.blend.block, Aggregate)
         self.aggregate = self.blend.block
         self.is_extreme = self.aggregate.is_extreme
-        self.most_units = min(max(SUMMARY_BYTES // self.blend.after.nbytes, FEWEST_UNITS), MOST_UNITS)
+        self.most_units = min(
+            max(SUMMARY_BYTES // self.blend.after.nbytes, FEWEST_UNITS), MOST_UNITS
+        )
         if self.rest:
             self.batch = 32
 
@@ -158,7 +160,9 @@ class FromSummaries(Redrawer):
                 return redraw(_shares(left, counts), _shares(right, counts))
 
             def part(span: tuple[int, int]) -> Array:
-                sides = (outputs(t[slice(*span)], n) for t, n in zip((left, right), sizes, strict=True))
+                sides = (
+                    outputs(t[slice(*span)], n) for t, n in zip((left, right), sizes, strict=True)
+                )
                 return self.measure.compute_many(next(sides), next(sides), self.shape)
 
             largest = max(summaries[0].nbytes, self.shape.nbytes)
@@ -233,7 +237,9 @@ class FromMoments(FromSamples):
             stand_in = (turns * np.sqrt(squares * len(squares))).T @ basis.T
             return apply(self.rest, stand_in.reshape(-1, *first.before.sizes[1:]))
 
-        return lambda left, right, _: self._each(output, _shares(left, counts), _shares(right, counts))
+        return lambda left, right, _: self._each(
+            output, _shares(left, counts), _shares(right, counts)
+        )
 
 
 def redrawer(stages: Stages, measure: Measure, shape: Shape) -> Redrawer:

@@ -69,8 +69,12 @@ class UnorderedJudge:
             )
         return self._floors[size]
 
-    def _test(self, check: Check, sides: list[Sampled], pool: list[Units], score: Score) -> Run[Check]:
-        sizes = testable_sizes((sides[0], sides[1]), self.redrawer.most_units, self.redrawer.is_extreme)
+    def _test(
+        self, check: Check, sides: list[Sampled], pool: list[Units], score: Score
+    ) -> Run[Check]:
+        sizes = testable_sizes(
+            (sides[0], sides[1]), self.redrawer.most_units, self.redrawer.is_extreme
+        )
         for at, size in enumerate(sizes):
             if size < pool[at].size:
                 sides[at] = thinned(sides[at], size)

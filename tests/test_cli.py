@@ -1,0 +1,85 @@
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import datasim
+from datasim.cli.main import main
+from datasim.core.step import REGISTER
+from helpers import autoregression
+
+GAF = "gaf | mean | euclidean"
+COMPARE = ["compare", "real.csv", "shuffled.csv", "--window", "24"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, rng):
+    """Runs a command beside real.csv and shuffled.csv, giving its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    real = pd.DataFrame(autoregression(rng, 900), columns=["a", "b"])
+    real.to_csv("real.csv", index=False)
+    real.sample(frac=1, random_state=0).to_csv("shuffled.csv", index=False)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["datasim", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_json_alone_is_on_standard_output(run):
+    datasim.Recipe("ks").save("mine.recipe")
+    status, out, err = run(
+        *COMPARE, "--recipe", GAF, "--recipe", "mine.recipe", "--seed", "3", "--json"
+    )
+    expected = datasim.compare("real.csv", "shuffled.csv", window=24, recipe=[GAF, "ks"], seed=3)
+    assert (status, json.loads(out), err) == (0, expected.to_dict(), "")
+
+
+def test_fail_on_and_html(run, tmp_path):
+    status, out, _ = run(
+        *COMPARE, "--recipe", GAF, "--fail-on", "differs,copies", "--html", "r.html"
+    )
+    assert status == 1
+    assert "1. shuffled: differs" in out
+    assert GAF in (tmp_path / "r.html").read_text()
+    assert run(*COMPARE, "--recipe", GAF, "--fail-on", "inconclusive")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--recipe", "gaf | cov | euclidean"], "tensor_train or flatten between them"),
+        (["--recipe", "gaf | euclidean"], "Put mean,"),
+        (["--recipe", "absent.recipe"], "Cannot read absent.recipe"),
+        (["--recipe", GAF, "absent.csv"], "There is no file absent.csv"),
+        (["--recipe", GAF, "--fail-on", "bad"], "--fail-on takes"),
+        (["--recipe", GAF, "--html", "real.csv"], "would overwrite the input"),
+        (["--recipe", GAF, "--seed", "x"], "--seed"),
+    ],
+)
+def test_bad_input_exits_2(run, arguments, message):
+    status, out, err = run(*COMPARE, *arguments)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_blocks(run):
+    status, out, _ = run("blocks")
+    assert status == 0
+    assert all(f"  {name} " in out for name in REGISTER)
+    assert 'method="summation"' in run("blocks", "gaf")[1]
+    assert run("blocks", "gfa")[0] == 2
+
+
+def test_a_terminal_gets_a_progress_bar(run):
+    command = [sys.executable, "-m", "datasim", *COMPARE, "--recipe", GAF, "--json"]
+    environment = os.environ | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+    assert "100%" in done.stderr
+    assert json.loads(done.stdout)["datasets"][0]["name"] == "shuffled"

@@ -1,0 +1,164 @@
+"""One set of checks over every declared block and measure."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import datasim
+from datasim import Block, Measure, Recipe, RecipeError, Shape
+from datasim.core.block import Treatment
+from datasim.core.step import REGISTER
+from datasim.recipe import execution
+
+STEPS = list(REGISTER.values())
+BLOCKS = [step for step in STEPS if issubclass(step, Block)]
+MEASURES = [step for step in STEPS if issubclass(step, Measure)]
+SHAPES = [(9, 12, 3), (9, 4), (12,), (2, 2, 1), (1, 1, 1)]
+KINDS = {
+    "normal": lambda values: values,
+    "constant": lambda values: np.full_like(values, 0.1),
+    "zero": np.zeros_like,
+    "tiny": lambda values: values * 1e-200,
+    "huge": lambda values: values * 1e20,
+    "negative": lambda values: -1e6 - abs(values),
+    "tied": np.sign,
+    "integers": lambda values: (10 * values).astype(np.int16),
+    "strided": lambda values: np.asfortranarray(values.astype(np.float32)),
+}
+
+
+def each(steps):
+    return pytest.mark.parametrize("step", steps, ids=lambda step: step.name)
+
+
+def fits(recipe, data):
+    try:
+        recipe.check(data)
+    except RecipeError:
+        return False
+    return True
+
+
+def example_of(step):
+    return Recipe.parse(re.search(r"Example: (.*)", step.__doc__)[1])
+
+
+@each(STEPS)
+def test_declaration_is_complete(step):
+    assert step.summary().endswith(".")
+    assert step in map(type, example_of(step))
+    assert issubclass(step, Measure) or "Shape:" in step.__doc__
+    assert all(parameter.help and parameter.kinds for parameter in step.parameters.values())
+    assert (
+        getattr(datasim.blocks if issubclass(step, Block) else datasim.measures, step.name) is step
+    )
+
+
+@each(STEPS)
+def test_example_runs_and_its_text_parses_back(step, windows):
+    recipe = example_of(step)
+    assert Recipe.parse(str(recipe)) == recipe
+    (check,) = (
+        datasim.compare(windows, windows[:11] ** 2, recipe=recipe, resamples=19).datasets[0].checks
+    )
+    assert 0 <= check.floor.low <= check.floor.median <= check.floor.high
+    assert 0 < check.p_value <= 1
+
+
+@each(BLOCKS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_block_gives_the_promised_shape_and_leaves_its_input(step, kind, rng):
+    recipe = Recipe(step)
+    inputs = [KINDS[kind](rng.standard_normal(shape)) for shape in SHAPES]
+    inputs = [values for values in inputs if fits(recipe, values)]
+    assert inputs
+    for values in inputs:
+        original = values.copy()
+        (shape,) = recipe.check(values)
+        result = recipe.transform(values)
+        assert (result.dims, result.shape, result.nbytes) == (
+            shape.names,
+            shape.sizes,
+            shape.nbytes,
+        )
+        assert np.isfinite(result).all()
+        assert_array_equal(result, recipe.transform(values))
+        result.values[...] = -7
+        assert_array_equal(values, original)
+
+
+@each(BLOCKS)
+def test_chunks_change_nothing(step, windows, monkeypatch):
+    recipe = example_of(step)
+    whole = recipe.transform(windows)
+    monkeypatch.setattr(execution, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(execution, "FUSED_CHUNK_BYTES", 1)
+    assert_allclose(recipe.transform(windows), whole, atol=1e-12)
+
+
+@each(BLOCKS)
+def test_a_block_that_claims_to_treat_samples_alone_does(step, windows):
+    data = windows if fits(Recipe(step), windows) else windows[:, 0]
+    shape = Shape.of(**datasim.load(data).sizes)
+    (stage,) = Recipe(step).plan(shape).stages
+    whole, part = step().compute(data, shape), step().compute(data[:4], shape.sized_like(data[:4]))
+    is_alone = "sample" in stage.after and np.allclose(whole[:4], part)
+    assert is_alone == (stage.treatment is Treatment.ALONE)
+
+
+@each(STEPS)
+@pytest.mark.parametrize("resamples", [0, 9])
+def test_shuffling_samples_changes_no_distance(step, resamples, windows, rng):
+    other = rng.standard_normal((21, 17, 3))
+    distances = [
+        datasim.compare(a, b, recipe=example_of(step), resamples=count).to_frame().distance[0]
+        for a, b, count in [(windows, other, 0), (rng.permutation(windows), other[::-1], resamples)]
+    ]
+    assert distances[0] == pytest.approx(distances[1], rel=1e-7)
+
+
+@each(MEASURES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_measure_is_a_distance_within_its_range(step, kind, rng):
+    first, second = KINDS[kind](rng.standard_normal(20)), rng.standard_normal(20)
+    recipe = Recipe(step)
+    assert recipe.distance(first, first.copy()) == 0
+    assert recipe.distance(first, second) == pytest.approx(recipe.distance(second, first))
+    assert step.range[0] < recipe.distance(first, second) <= step.range[1]
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_every_chain_that_passes_the_rank_check_runs(data):
+    rng = np.random.default_rng(0)
+    sizes = data.draw(st.sampled_from([(7, 5, 2), (7, 3), (6,), (2, 2, 1)]))
+    real, other = rng.standard_normal((2, *sizes))
+    recipe = Recipe()
+    for _ in range(data.draw(st.integers(1, 4))):
+        choices = [recipe | block for block in BLOCKS if fits(recipe | block, real)]
+        recipe = data.draw(st.sampled_from(choices)) if choices else recipe
+    assert recipe.transform(real).shape == recipe.check(real)[-1].sizes
+    endings = [recipe | measure for measure in MEASURES if fits(recipe | measure, real)]
+    if endings:
+        report = datasim.compare(
+            real, other, recipe=data.draw(st.sampled_from(endings)), resamples=3
+        )
+        assert np.isfinite(report.to_frame().drop(columns=["dataset", "verdict", "recipe"])).all(
+            axis=None
+        )
+
+
+def test_imports_point_one_way():
+    layers = ["core", "data", "blocks", "measures", "recipe", "verdict", "report", "cli"]
+    for at, layer in enumerate(layers):
+        for file in (Path(datasim.__file__).parent / layer).glob("*.py"):
+            imported = re.findall(
+                r"^\s*(?:from|import) (datasim[\w.]*)", file.read_text("utf-8"), re.M
+            )
+            allowed = tuple(f"datasim.{lower}" for lower in layers[: at + 1])
+            assert all(name.startswith(allowed) for name in imported), file
