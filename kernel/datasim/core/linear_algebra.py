@@ -71,6 +71,6 @@ def _gram_pairs(tall: Array, count: int) -> tuple[Array, Array]:
 
         gram = aslinearoperator(tall.T) @ aslinearoperator(tall)
         start = np.random.default_rng(0).standard_normal(width)
-        squares, vectors = eigsh(gram, count, v0=start, tol=1e-12, rng=0)
+        squares, vectors = eigsh(gram, count, v0=start, tol=1e-12)
     order = np.argsort(squares)[::-1][:count]
     return squares[order], vectors[:, order]

@@ -9,11 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from datasim.core.errors import DataError
+from datasim.data.number_text import numbers_in_text
 
 ENCODING = "utf-8-sig"
 SEPARATORS = ("\t", ";", "|", ",")
 """In order of preference: a file with semicolons may well have commas in its numbers."""
 LINES_EXAMINED = 200
+SURE_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,(\d{1,2}|\d{4,})")
+TOTAL = re.compile(r"(grand )?(total|sum)s?:?\s*", re.IGNORECASE)
 NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|na|inf)", re.IGNORECASE)
 
 
@@ -33,6 +36,8 @@ def read_delimited(path: Path) -> pd.DataFrame:
             f"The rows of {path.name} have more cells than its header's {len(rows[start])}. "
             "Name every column, and quote values that contain the separator."
         )
+    cells = [cell for row in rows[start + 1 :] for cell in row]
+    decimal_comma = any(map(SURE_DECIMAL_COMMA.fullmatch, cells))
     frame = pd.read_csv(
         path,
         sep=separator,
@@ -42,10 +47,24 @@ def read_delimited(path: Path) -> pd.DataFrame:
         skiprows=start + (header is not None),
         skipinitialspace=True,
         index_col=False,
+        dtype=str if decimal_comma else None,
         low_memory=False,
     )
-    frame = frame.dropna(how="all").reset_index(drop=True)
-    return frame if header is None else frame.set_axis(header, axis="columns")
+    frame = _without_total(frame.dropna(how="all").reset_index(drop=True))
+    labels = header or [str(at) for at in frame.columns]
+    for at, label in enumerate(labels if decimal_comma else ()):
+        numbers = numbers_in_text(frame[at], f"{path.stem}: column {label}", decimal_comma=True)
+        frame[at] = frame[at] if numbers is None else numbers
+    return frame.set_axis(labels, axis="columns")
+
+
+def _without_total(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop a last row labelled "Total", unless that is an ordinary value of its column."""
+    for at in frame.columns if len(frame) > 1 else ():
+        last = frame[at].iloc[-1]
+        if isinstance(last, str) and TOTAL.fullmatch(last) and (frame[at] == last).sum() == 1:
+            return frame.iloc[:-1].copy()
+    return frame
 
 
 def _fit(lines: list[str], separator: str) -> tuple[bool, int]:

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from datasim.core.errors import DataError
-from datasim.core.phrases import listed, shown
+from datasim.core.phrases import listed
 from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Shape
 from datasim.data.dataset import Dataset
+from datasim.data.number_text import numbers_in_text
 
 UNNAMED = re.compile(r"|Unnamed: \d+")
-DECIMAL_COMMA = r"[-+]?(?:\d{1,3}(?:\.\d{3})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?"
-DECIMAL_POINT = r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?"
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
@@ -55,32 +54,5 @@ def _numbers(column: pd.Series, where: str) -> Array | None:
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
     if pd.api.types.infer_dtype(column) == "boolean":
-        return column.astype("Float64").to_numpy(np.float64, na_value=np.nan)
-    text = column.astype("string").str.strip()
-    return _numbers_in_text(text.mask(text == ""), where)
-
-
-def _numbers_in_text(text: pd.Series, where: str) -> Array | None:
-    present = text.dropna()
-    has_digit = present.str.contains(r"\d")
-    as_point = present.str.fullmatch(DECIMAL_POINT) & has_digit
-    as_comma = present.str.fullmatch(DECIMAL_COMMA) & has_digit
-    if max(as_point.sum(), as_comma.sum()) <= 0.8 * len(present):
-        return None
-    with_comma = present[present.str.contains(",")]
-    if as_point.all() and as_comma.all() and len(with_comma):
-        raise DataError(
-            f"{where} has {shown(with_comma.iloc[0])}, whose comma may mark decimals or "
-            "thousands. Save the numbers with a decimal point and no thousands separator."
-        )
-    if as_point.all():
-        plain = text.str.replace(",", "")
-    elif as_comma.all():
-        plain = text.str.replace(".", "").str.replace(",", ".")
-    else:
-        odd = present[~(as_point if as_point.sum() >= as_comma.sum() else as_comma)]
-        raise DataError(
-            f"{where} holds numbers, but also {shown(odd.iloc[0])}. Correct that value, leave "
-            "it empty if it is missing, or remove a second header row."
-        )
-    return np.asarray(plain.fillna("nan").to_numpy(object), dtype=np.float64)
+        return np.asarray(column.astype("Float64").fillna(np.nan), np.float64)
+    return numbers_in_text(column, where)
