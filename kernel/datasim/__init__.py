@@ -11,6 +11,7 @@ from datasim.data.loading import load
 from datasim.recipe.recipe import Recipe
 from datasim.report.comparing import compare
 from datasim.report.report import Report
+from datasim.verdict.suite import default_suite
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ __all__ = [
     "Shape",
     "blocks",
     "compare",
+    "default_suite",
     "example",
     "load",
     "measures",

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from datasim.core.block import Block, Treatment
+from datasim.core.block import Block
+from datasim.core.learner import Learner
 from datasim.core.errors import MisfitError
 from datasim.core.linear_algebra import leading_vectors, signs
 from datasim.core.moments import centred
@@ -41,7 +42,7 @@ class Decomposition(Block, base=True):
         return core / math.sqrt(shape[SAMPLE].size) if SAMPLE in shape else core
 
 
-class Pca(Decomposition):
+class Pca(Decomposition, Learner[tuple[Array, Array]]):
     """Give each sample's scores on the principal components.
 
     Samples are laid out as rows first. In a comparison the components are learnt from both sides
@@ -64,14 +65,15 @@ class Pca(Decomposition):
             )
         return Shape((rows,)).appending(Axis(COMPONENT, self.components or min(3, width)))
 
-    def treatment(self, shape: Shape) -> Treatment:
-        return Treatment.LEARNS
-
-    def compute(self, values: Array, shape: Shape) -> Array:
+    def learn(self, values: Array, shape: Shape) -> tuple[Array, Array]:
         count, components = self.shape(shape).sizes
-        _, rows = centred(self.arranged(values, shape).reshape(count, -1))
+        mean, rows = centred(self.arranged(values, shape).reshape(count, -1))
         directions = leading_vectors(rows.T, components)
-        return np.asarray(rows @ (directions * signs(directions.T)))
+        return mean, directions * signs(directions.T)
+
+    def apply(self, state: tuple[Array, Array], values: Array, shape: Shape) -> Array:
+        mean, directions = state
+        return (self.arranged(values, shape).reshape(-1, len(mean)) - mean) @ directions
 
 
 class TensorTrain(Decomposition):

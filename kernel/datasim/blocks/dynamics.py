@@ -8,6 +8,8 @@ from datasim.core.block import AxisBlock
 from datasim.core.compiled import loose_kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import Integer, param
+from datasim.core.phrases import two_places
+from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Shape
 
 
@@ -28,6 +30,9 @@ class Diff(AxisBlock):
                 f"needs more than {self.order} along {axis.name}", "Lower order, or change along."
             )
         return shape.replacing(axis.name, Axis(axis.name, axis.size - self.order))
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        return Quantity(of.within("change" if self.order == 1 else str(self)), of.features)
 
     def compute(self, values: Array, shape: Shape) -> Array:
         return np.diff(values, self.order, axis=self.position(shape))
@@ -57,6 +62,10 @@ class Autocorr(AxisBlock):
         correlations = np.empty((*series.shape[:-1], self._largest_lag(length) + 1))
         _correlate(series.reshape(-1, length), correlations.reshape(-1, correlations.shape[-1]))
         return correlations.swapaxes(at, -1)
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        lag = f"lag-{cell.at['lag']} " if "lag" in cell.at else ""
+        return Quantity(of.within(f"{lag}autocorrelation"), of.features, two_places)
 
     def _largest_lag(self, length: int) -> int:
         if self.lags is None:

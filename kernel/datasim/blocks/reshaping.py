@@ -1,6 +1,7 @@
 """Blocks that rearrange values without changing them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from datasim.core.block import AxisBlock, Block, Treatment
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import AxisName, Integer, Label, Several, param
 from datasim.core.phrases import listed, shown, suggestion
+from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Shape
 
 
@@ -72,6 +74,13 @@ class Select(AxisBlock):
 
     def compute(self, values: Array, shape: Shape) -> Array:
         return np.asarray(values.take(self._places(self.axis(shape)), axis=self.position(shape)))
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        axis = self.axis(shape)
+        places = self._places(axis)
+        if isinstance(places, int) and axis.name == FEATURE:
+            return replace(of, features=(axis.label(places),))
+        return of
 
     def _places(self, axis: Axis) -> int | list[int]:
         if isinstance(self.items, tuple):

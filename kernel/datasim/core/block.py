@@ -11,6 +11,7 @@ import numpy as np
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import AxisName, param
 from datasim.core.phrases import listed
+from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
 from datasim.core.step import Step
 
@@ -21,7 +22,7 @@ class Treatment(Enum):
     ALONE = auto()
     """Each sample by itself: run once, in chunks, however often samples are redrawn."""
     LEARNS = auto()
-    """Keeps the samples but learns from them all: run once on both sides together."""
+    """Keeps the samples but learns from them all: see `Learner`."""
     TOGETHER = auto()
     """All at once, in any order: run again on every resample."""
     IN_ORDER = auto()
@@ -35,6 +36,13 @@ class Block(Step, base=True):
     """Whether each sample's output depends on that sample alone."""
     always_finite: ClassVar[bool] = False
     """Whether finite input cannot give NaN or infinity, so that the output needs no scan."""
+
+    reads_columns: ClassVar[bool] = False
+    """Whether, at the start of a recipe, it takes a table's categories, dates and gaps too."""
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        """What a cell of the output means, given what the input means."""
+        return Quantity(of.within(str(self)), of.features)
 
     def components_used(self, shape: Shape) -> int | None:
         """If the output depends only on this many leading components of the samples, how many.
@@ -113,6 +121,9 @@ class Aggregate(AxisBlock, base=True):
 
     def treatment(self, shape: Shape) -> Treatment:
         return Treatment.TOGETHER if self.axis(shape).name == SAMPLE else Treatment.ALONE
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        return Quantity(of.within(f"window {self.name}"), of.features)
 
     def compute(self, values: Array, shape: Shape) -> Array:
         rows = np.moveaxis(values, self.position(shape), 0)

@@ -12,6 +12,8 @@ FAMILY_ORDER = (
     "Decompose",
     "Relate",
     "Dynamics",
+    "Describe",
+    "Table",
     "Reshape",
     "Custom",
     "Distance",

@@ -37,7 +37,7 @@ def finished(run: Run[Result], listener: Callable[[Event], None] | None = None) 
                 listener(event)
 
 
-def within(run: Run[Result], label: str, start: float, end: float) -> Run[Result]:
+def within(run: Run[Result], label: str | None, start: float, end: float) -> Run[Result]:
     """Pass on a run's events, with its progress counted as one part of a larger whole."""
     while True:
         try:
@@ -46,5 +46,5 @@ def within(run: Run[Result], label: str, start: float, end: float) -> Run[Result
             result: Result = stop.value
             return result
         if isinstance(event, Progress):
-            event = Progress(label, start + (end - start) * event.share)
+            event = Progress(label or event.label, start + (end - start) * event.share)
         yield event

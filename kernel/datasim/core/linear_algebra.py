@@ -60,7 +60,7 @@ def _singular_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
 
 def _gram_pairs(tall: Array, count: int) -> tuple[Array, Array]:
     """The largest eigenvalues of `tall.T @ tall`, falling, and their vectors."""
-    width = tall.shape[1]
+    width: int = tall.shape[1]
     if width <= max(WIDEST_GRAM, 8 * count):
         from scipy.linalg import eigh
 

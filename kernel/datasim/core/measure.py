@@ -61,9 +61,17 @@ class TwoSampleMeasure(Measure, base=True):
     def free_axis(self, shape: Shape) -> str:
         return SAMPLE if SAMPLE in shape else shape.names[0]
 
-    def compute(self, left: Array, right: Array, shape: Shape) -> float:
+    def as_rows(self, values: Array, shape: Shape) -> Array:
+        """One row per sample."""
         at = shape.index(self.free_axis(shape))
-        sides = [np.moveaxis(side, at, 0).reshape(side.shape[at], -1) for side in (left, right)]
+        return values.swapaxes(at, 0).reshape(values.shape[at], -1)
+
+
+class MixtureMeasure(TwoSampleMeasure, base=True):
+    """A two-sample measure that can be redrawn by reweighting pieces of the samples."""
+
+    def compute(self, left: Array, right: Array, shape: Shape) -> float:
+        sides = [self.as_rows(side, shape) for side in (left, right)]
         bounds = np.array([0, len(sides[0]), len(sides[0]) + len(sides[1])])
         redraw = self.redraw_pieces(np.concatenate(sides), bounds)
         return float(redraw(np.array([[1.0, 0.0]]), np.array([[0.0, 1.0]]))[0])

@@ -30,6 +30,19 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_folded[nearest[0]]}?" if nearest else ""
 
 
+def amount(value: float) -> str:
+    """A number to four digits, without an exponent where people would write none."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def two_places(value: float) -> str:
+    return f"{value:.2f}".replace("-0.00", "0.00")
+
+
 def byte_size(count: float) -> str:
     """A number of bytes in the unit that suits it."""
     for unit in ("B", "kB", "MB", "GB"):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from datasim.core.columns import Column
 from datasim.core.errors import MisfitError
 from datasim.core.phrases import listed
 
@@ -28,6 +29,14 @@ class Axis(NamedTuple):
     name: str
     size: int
     labels: tuple[str, ...] | None = None
+    columns: tuple[Column, ...] | None = None
+    """The kind of each position, on a table that holds more than complete numbers."""
+
+    def label(self, at: int) -> str:
+        return self.labels[at] if self.labels else f"{self.name} {at}"
+
+    def column(self, at: int) -> Column:
+        return self.columns[at] if self.columns else Column()
 
 
 @dataclass(frozen=True, slots=True)

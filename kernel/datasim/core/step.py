@@ -43,6 +43,7 @@ class Step(metaclass=StepType):
     """What `|` builds. The recipe layer, which this one cannot import, supplies it."""
 
     def __init_subclass__(cls, base: bool = False) -> None:
+        super().__init_subclass__()
         own = {key: value for key, value in vars(cls).items() if isinstance(value, Parameter)}
         cls.parameters = own | {k: v for k, v in cls.parameters.items() if k not in own}
         if not base:

@@ -13,7 +13,7 @@ LARGEST_VALUE = 1e100
 
 def require_finite(dataset: Dataset) -> None:
     """Raise unless every value is an ordinary number."""
-    if _has_missing(dataset):
+    if has_missing(dataset):
         raise DataError(
             f"Blocks take no missing values, but {dataset.name} has some{_where(dataset)}. "
             "Fill them in or drop those rows."
@@ -22,7 +22,7 @@ def require_finite(dataset: Dataset) -> None:
 
 def complete_samples(dataset: Dataset) -> Dataset:
     """The samples that have no missing value, with a note on the others."""
-    if not _has_missing(dataset):
+    if not has_missing(dataset):
         return dataset
     others = tuple(range(1, dataset.shape.rank))
     complete = np.flatnonzero(~np.isnan(dataset.values.min(axis=others)))
@@ -35,10 +35,10 @@ def complete_samples(dataset: Dataset) -> Dataset:
     return dataset.taking(complete).noting(f"{dataset.name}: {lost}{_where(dataset)}; left out.")
 
 
-def _has_missing(dataset: Dataset) -> bool:
+def has_missing(dataset: Dataset) -> bool:
     """Whether there is a NaN. Infinite and huge values are an error."""
     values = dataset.values
-    if values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE:
+    if not values.size or (values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE):
         return False
     extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     for extreme in extremes:

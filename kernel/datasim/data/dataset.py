@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from datasim.core.errors import DataError
+from datasim.core.phrases import listed
 from datasim.core.shape import FEATURE, SAMPLE, Array, Indices, Shape
 
 
@@ -25,6 +29,10 @@ class Dataset:
     order: Indices | None = None
     """Which rows of `values` are used, in what order. None is all, as they stand."""
     divisors: Array | None = None
+    texts: pd.DataFrame | None = None
+    """The columns of a table that hold no numbers."""
+    level_names: Mapping[float, str] = field(default_factory=dict)
+    """The names behind the codes of categories."""
 
     def __len__(self) -> int:
         return self.shape.axes[0].size
@@ -43,7 +51,7 @@ class Dataset:
         """These positions of the first axis."""
         first = self.shape.axes[0]
         shape = self.shape.replacing(first.name, first._replace(size=len(rows), labels=None))
-        return replace(self, shape=shape, order=rows if self.order is None else self.order[rows])
+        return replace(self, shape=shape, order=self.original_rows(rows))
 
     def holding(self, values: Array, shape: Shape) -> Dataset:
         """What a block made of this dataset."""
@@ -53,6 +61,27 @@ class Dataset:
         """With each feature, or all values if there are no features, divided by its number."""
         sizes = [axis.size if axis.name == FEATURE else 1 for axis in self.shape]
         return replace(self, divisors=divisors.reshape(sizes))
+
+    def leaving_out(self, columns: Sequence[str], reason: str) -> Dataset:
+        if not columns:
+            return self
+        note = f"{self.name}: left out {reason}: {listed(columns)}."
+        return replace(self, skipped=(*self.skipped, *columns)).noting(note)
+
+    def numbers_only(self) -> Dataset:
+        """Without the columns that hold no numbers, which are listed."""
+        if self.texts is None:
+            return self
+        if not self.values.size:
+            raise DataError(
+                f"This needs a column of numbers, but {self.name} has only {listed(self.texts)}. "
+                "Use the default suite, or a table block such as categories."
+            )
+        return replace(self, texts=None).leaving_out(list(self.texts), "for holding no numbers")
+
+    def original_rows(self, rows: Indices) -> Indices:
+        """Where these rows stood in the data as it was given."""
+        return rows if self.order is None else self.order[rows]
 
     def noting(self, *notes: str) -> Dataset:
         return replace(self, notes=(*self.notes, *notes))
@@ -65,7 +94,7 @@ class Dataset:
     def feature_names(self) -> tuple[str, ...]:
         """The labels of the features, or their positions."""
         features = self.shape[FEATURE]
-        return features.labels or tuple(f"feature {at}" for at in range(features.size))
+        return tuple(map(features.label, range(features.size)))
 
 
 def labelled(values: Array, shape: Shape) -> xr.DataArray:

@@ -1,4 +1,4 @@
-"""The numeric columns of a data frame."""
+"""A data frame as a dataset."""
 
 import re
 from collections import Counter
@@ -16,34 +16,31 @@ UNNAMED = re.compile(r"|Unnamed: \d+")
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
-    """A (sample, feature) dataset. Columns that hold no numbers are skipped and listed."""
+    """A (sample, feature) dataset. Columns that hold no numbers travel beside it."""
     if frame.empty:
         raise DataError(f"{name} has {len(frame)} rows and {frame.shape[1]} columns. Give it data.")
     labels = [str(label).strip() for label in frame.columns]
-    kept: list[tuple[str, Array]] = []
-    skipped, notes = [], []
-    for at, label in enumerate(labels):
-        column = frame.iloc[:, at]
-        if UNNAMED.fullmatch(label) and len(labels) > 1 and (at == 0 or column.isna().all()):
-            notes.append(
-                f"{name}: column {at + 1} has no name, like a saved index, and is left out."
-            )
-        elif (numbers := _numbers(column, f"{name}: column {label}")) is None:
-            skipped.append(label)
-        else:
-            kept.append((label, numbers))
-    if not kept:
-        raise DataError(f"{name} has no column of numbers, only {listed(labels)}. Add one.")
-    names = tuple(label for label, _ in kept)
-    if repeated := [label for label, count in Counter(names).items() if count > 1]:
+    named = [label for label in labels if not UNNAMED.fullmatch(label)]
+    if repeated := [label for label, count in Counter(named).items() if count > 1]:
         raise DataError(f"Column names must differ, but {name} repeats {listed(repeated)}. Rename.")
-    if skipped:
-        notes.append(f"{name}: left out for holding no numbers: {listed(skipped)}.")
-    is_unlabelled = names == tuple(map(str, range(len(names))))
-    features = Axis(FEATURE, len(kept), None if is_unlabelled else names)
-    values = np.stack([numbers for _, numbers in kept], axis=1)
+    numbers: dict[str, Array] = {}
+    texts: dict[str, pd.Series] = {}
+    notes = []
+    for at, label in enumerate(labels):
+        column = frame.iloc[:, at].reset_index(drop=True)
+        if UNNAMED.fullmatch(label) and len(labels) > 1 and (at == 0 or column.isna().all()):
+            notes.append(f"{name}: column {at + 1} has no name, like an index, and is left out.")
+            continue
+        label = label or f"column {at + 1}"
+        if (values := _numbers(column, f"{name}: column {label}")) is None:
+            texts[label] = column
+        else:
+            numbers[label] = values
+    is_unlabelled = list(numbers) == list(map(str, range(len(labels))))
+    features = Axis(FEATURE, len(numbers), None if is_unlabelled else tuple(numbers))
+    table = np.stack(list(numbers.values()), axis=1) if numbers else np.empty((len(frame), 0))
     shape = Shape((Axis(SAMPLE, len(frame)), features))
-    return Dataset(values, shape, name, tuple(skipped), tuple(notes))
+    return Dataset(table, shape, name, (), tuple(notes), texts=pd.DataFrame(texts) if texts else None)
 
 
 def _numbers(column: pd.Series, where: str) -> Array | None:
@@ -51,6 +48,8 @@ def _numbers(column: pd.Series, where: str) -> Array | None:
     column = column.infer_objects()
     if column.dtype.kind in "biuf":
         return None if column.isna().all() else column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind == "m":
+        return np.asarray(column.dt.total_seconds(), np.float64)
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
     if pd.api.types.infer_dtype(column) == "boolean":

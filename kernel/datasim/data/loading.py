@@ -20,6 +20,8 @@ from datasim.data.frames import from_frame
 Source = Any
 """A path, an array, nested lists, a pandas frame or series, or an `xarray.DataArray`."""
 
+COLUMN = "column "
+"""Put before the name of a column that is called like an axis."""
 AXES_BY_RANK = {1: (STEP,), 2: (SAMPLE, FEATURE), 3: (SAMPLE, STEP, FEATURE)}
 
 
@@ -28,14 +30,17 @@ def load(source: Source, window: int | None = None) -> xr.DataArray:
 
     Rank 3 is (sample, step, feature), rank 2 (sample, feature) and rank 1 (step,); an
     `xarray.DataArray` keeps its own names. `window=N` cuts rank-1 and rank-2 data into all its
-    sliding windows of N steps and leaves rank-3 data as it is. Columns that hold no numbers are
-    left out and named in `attrs["skipped"]`. The result is read-only, as it may be a view of
-    `source`.
+    sliding windows of N steps and leaves rank-3 data as it is. A table's other columns, such as
+    categories and dates, become coordinates of its samples; windows leave them out and name them
+    in `attrs["skipped"]`. The result is read-only, as it may be a view of `source`.
     """
     dataset = as_dataset(source, window)
     values = dataset.values.view()
     values.flags.writeable = False
     array = labelled(values, dataset.shape)
+    if dataset.texts is not None:
+        columns = dataset.texts.items()
+        array = array.assign_coords({f"{COLUMN}{name}" if name in array.dims else name: (SAMPLE, np.asarray(column)) for name, column in columns})
     array.name = dataset.name
     array.attrs = {"skipped": list(dataset.skipped), "notes": list(dataset.notes)}
     return array
@@ -97,7 +102,12 @@ def _from_array(source: Source, name: str) -> Dataset:
 
 
 def _from_named(source: xr.DataArray, name: str) -> Dataset:
-    values = _floats(source.values, name)
+    texts = {
+        str(key).removeprefix(COLUMN) if str(key).removeprefix(COLUMN) in source.dims else str(key): coordinate.values
+        for key, coordinate in source.coords.items()
+        if source.dims == AXES_BY_RANK[2] and coordinate.dims == (SAMPLE,) and key != SAMPLE
+    }
+    values = source.values if texts and len(source) and not source.size else _floats(source.values, name)
     axes = []
     for dim, size in zip(source.dims, source.shape, strict=True):
         index = source.indexes.get(dim) if dim not in (SAMPLE, STEP) else None
@@ -105,7 +115,7 @@ def _from_named(source: xr.DataArray, name: str) -> Dataset:
         labels = tuple(map(str, index)) if index is not None and is_labelled else None
         axes.append(Axis(str(dim), size, labels))
     skipped, notes = (tuple(source.attrs.get(key, ())) for key in ("skipped", "notes"))
-    return Dataset(values, Shape(tuple(axes)), name, skipped, notes)
+    return Dataset(values, Shape(tuple(axes)), name, skipped, notes, texts=pd.DataFrame(texts) if texts else None)
 
 
 def _windowed(dataset: Dataset, window: int) -> Dataset:
@@ -114,6 +124,7 @@ def _windowed(dataset: Dataset, window: int) -> Dataset:
     shape = dataset.shape
     if shape.rank > 2 or (SAMPLE in shape and STEP in shape):
         return dataset
+    dataset = dataset.numbers_only()
     values = dataset.values.T if shape.names[0] == FEATURE else dataset.values
     if window > len(values):
         raise DataError(

@@ -1,5 +1,6 @@
 """Making other datasets comparable with the real one: the same axes, columns and scale."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,13 +23,13 @@ def samples_first(dataset: Dataset) -> Dataset:
 def matched(other: Dataset, real: Dataset) -> Dataset:
     """`other` with the axes and columns of `real`; only its first axis may differ in length."""
     if sorted(other.shape.names) != sorted(real.shape.names):
-        raise _mismatch(other, real)
+        raise mismatch(other, real)
     other = _arranged(other, real.shape.names)
     if FEATURE in real.shape and real.shape[FEATURE].labels and other.shape[FEATURE].labels:
         other = _by_name(other, real)
     free = 0 if real.shape.names[0] == FEATURE else 1
     if other.shape.sizes[free:] != real.shape.sizes[free:]:
-        raise _mismatch(other, real)
+        raise mismatch(other, real)
     return replace(other, shape=Shape((*other.shape.axes[:free], *real.shape.axes[free:])))
 
 
@@ -62,25 +63,27 @@ def _by_name(other: Dataset, real: Dataset) -> Dataset:
     names = other.feature_names
     if names == real.feature_names:
         return other
-    exact = {name: at for at, name in enumerate(names)}
-    folded = {n.casefold(): at for at, n in enumerate(names) if n not in real.feature_names}
-    found = {name: exact.get(name, folded.get(name.casefold())) for name in real.feature_names}
-    if absent := [name for name, at in found.items() if at is None]:
-        raise DataError(
-            f"Columns are matched by name, but {other.name} has no numbers under {listed(absent)}; "
-            f"it has {listed(names)}. Rename them, or drop them from {real.name}."
-        )
-    places = [at for at in found.values() if at is not None]
+    places = places_by_name(names, real.feature_names, other.name, real.name)
     values = other.values.take(places, axis=other.shape.index(FEATURE))
     other = replace(other, values=values, shape=other.shape.replacing(FEATURE, real.shape[FEATURE]))
     extra = [name for at, name in enumerate(names) if at not in places]
-    if not extra:
-        return other
-    note = f"{other.name}: left out because {real.name} lacks them: {listed(extra)}."
-    return replace(other, skipped=(*other.skipped, *extra)).noting(note)
+    return other.leaving_out(extra, f"because {real.name} lacks them")
 
 
-def _mismatch(other: Dataset, real: Dataset) -> DataError:
+def places_by_name(names: Sequence[str], wanted: Sequence[str], other: str, real: str) -> list[int]:
+    """Where each wanted column stands among `names`, whatever its letter case."""
+    exact = {name: at for at, name in enumerate(names)}
+    folded = {name.casefold(): at for at, name in enumerate(names) if name not in wanted}
+    found = {name: exact.get(name, folded.get(name.casefold())) for name in wanted}
+    if absent := [name for name, at in found.items() if at is None]:
+        raise DataError(
+            f"Columns are matched by name, but {other} has nothing to compare under "
+            f"{listed(absent)}; it has {listed(names)}. Rename them, or drop them from {real}."
+        )
+    return [at for at in found.values() if at is not None]
+
+
+def mismatch(other: Dataset, real: Dataset) -> DataError:
     ranks = {other.shape.rank, real.shape.rank}
     windowed = [side.shape for side in (real, other) if side.shape.rank == 3 and STEP in side.shape]
     fix = "Cut or select them to the same steps and features."

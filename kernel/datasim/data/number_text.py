@@ -19,6 +19,8 @@ def numbers_in_text(column: pd.Series, where: str, decimal_comma: bool = False) 
     text = column.astype("string").str.strip()
     text = text.mask(text == "")
     present = text.dropna()
+    if not present.iloc[:100].str.fullmatch(f"{DECIMAL_POINT}|{DECIMAL_COMMA}").any():
+        return None
     has_digit = present.str.contains(r"\d")
     as_point = present.str.fullmatch(DECIMAL_POINT) & has_digit
     as_comma = present.str.fullmatch(DECIMAL_COMMA) & has_digit

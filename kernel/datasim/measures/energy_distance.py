@@ -6,7 +6,7 @@ import numpy as np
 
 from datasim.core.compiled import loose_kernel
 from datasim.core.errors import MisfitError
-from datasim.core.measure import Redraw, TwoSampleMeasure
+from datasim.core.measure import Redraw, MixtureMeasure
 from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.measures.cumulative_gaps import SQUARED_AREA, redraw_gaps
@@ -18,7 +18,7 @@ CLOSE = 1e-6
 ROUNDING = 1e-13
 
 
-class Energy(TwoSampleMeasure):
+class Energy(MixtureMeasure):
     """How much further samples lie from the other set than from their own.
 
     The root of 2 E|X - Y| - E|X - X'| - E|Y - Y'|, each sample being one point. It is 0 only for

@@ -1,11 +1,11 @@
 """Two-sample distances between the distributions of each cell, taken one at a time."""
 
-from datasim.core.measure import Redraw, TwoSampleMeasure
+from datasim.core.measure import Redraw, MixtureMeasure
 from datasim.core.shape import Array, Indices
 from datasim.measures.cumulative_gaps import AREA, LARGEST, redraw_gaps
 
 
-class Ks(TwoSampleMeasure):
+class Ks(MixtureMeasure):
     """The largest gap between two cumulative distributions, in the cell where it is widest.
 
     On one feature it is the statistic of SciPy's ks_2samp (Kolmogorov-Smirnov).
@@ -20,7 +20,7 @@ class Ks(TwoSampleMeasure):
         return redraw_gaps(rows, bounds, LARGEST)
 
 
-class Wasserstein(TwoSampleMeasure):
+class Wasserstein(MixtureMeasure):
     """How far values must move to turn one distribution into the other, averaged over cells.
 
     On one feature it equals SciPy's wasserstein_distance.

@@ -1,13 +1,23 @@
 """The bare distance between two datasets."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
+
+from datasim.blocks.aggregates import Var
+from datasim.core.block import Treatment
+from datasim.core.shape import SAMPLE
+from datasim.measures.shifts import Shift, shifts
+from datasim.recipe.checking import Stage
+from datasim.recipe.execution import Stages
 from datasim.core.errors import DataError, RecipeError
 from datasim.core.events import Run
 from datasim.core.step import Step
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Plan, make_plan
-from datasim.recipe.execution import execute, execute_together, split_learnt
+from datasim.recipe.execution import execute, split_head, summarise
+from datasim.recipe.learning import taught
 
 Plans = tuple[Plan, Plan]
 
@@ -43,11 +53,29 @@ def finite_distance(distance: float, plan: Plan) -> float:
 
 def measured(plans: Plans, real: Dataset, other: Dataset) -> Run[float]:
     """Run each side's plan, learning from both together, and measure the results."""
-    learnt, _ = split_learnt(plans[0].stages)
-    sides = (yield from execute_together(learnt, [real, other])) if learnt else [real, other]
+    measure = plans[0].measure
+    assert measure
+    stages = yield from taught(plans[0].stages, [real, other])
     results = []
-    for plan, side in zip(plans, sides, strict=True):
-        results.append((yield from execute(plan.stages[len(learnt) :], side)).whole())
-    assert plans[0].measure
-    distance = plans[0].measure.compute(results[0], results[1], plans[0].result)
-    return finite_distance(float(distance), plans[0])
+    for plan, side in zip(plans, (real, other), strict=True):
+        own = [
+            replace(stage, block=shared.block, treatment=shared.treatment)
+            if shared.block is not stage.block
+            else stage
+            for stage, shared in zip(plan.stages, stages, strict=True)
+        ]
+        if blend := moments_stage(own, plan):
+            results.append((yield from summarise(own, blend, side, np.array([0, len(side)])))[0])
+        else:
+            results.append((yield from execute(own, side)).whole())
+    if blend:
+        return float(shifts(*results).max())
+    return finite_distance(float(measure.compute(results[0], results[1], plans[0].result)), plans[0])
+
+
+def moments_stage(stages: Stages, plan: Plan) -> Stage | None:
+    """The aggregate that feeds `shift` chunk by chunk, if that can follow `stages`."""
+    shape = plan.result
+    if not (isinstance(plan.measure, Shift) and shape.leads_with_samples) or split_head(stages)[1]:
+        return None
+    return Stage(Var(), len(stages), shape, shape.without(SAMPLE), Treatment.TOGETHER)

@@ -35,23 +35,6 @@ def execute(stages: Stages, data: Dataset) -> Run[Dataset]:
     return data
 
 
-def execute_together(stages: Stages, sides: Sequence[Dataset]) -> Run[list[Dataset]]:
-    """Run `stages`, all of which keep the samples, on several datasets as if they were one."""
-    head, rest = split_head(stages)
-    memory.require(
-        sum(map(len, sides)) * _sample_bytes(stages[len(head) - 1 :] if head else stages),
-        f"Learning {stages[-1].block.name} from all datasets",
-        stages[-1].position,
-    )
-    parts = []
-    for side in sides:
-        parts.append((yield from execute(head, side)))
-    pooled = parts[0].holding(np.concatenate([part.whole() for part in parts]), parts[0].shape)
-    pooled = yield from execute(rest, pooled)
-    pieces = np.split(pooled.values, np.cumsum([len(side) for side in sides])[:-1])
-    return [side.holding(piece, pooled.shape) for side, piece in zip(sides, pieces, strict=True)]
-
-
 def summarise(head: Stages, blend: Stage, data: Dataset, bounds: Indices) -> Run[Array]:
     """The aggregate's summary of the samples between each two `bounds`, after `head`."""
     aggregate = blend.block
@@ -116,17 +99,6 @@ def chunk_size(stages: Stages) -> int:
 def split_head(stages: Stages) -> tuple[Stages, Stages]:
     """The leading stages that treat each sample alone, and the rest."""
     count = next((at for at, stage in enumerate(stages) if not stage.is_chunkable), len(stages))
-    return stages[:count], stages[count:]
-
-
-def split_learnt(stages: Stages) -> tuple[Stages, Stages]:
-    """The stages up to the last that learns from the samples and keeps them, and the rest."""
-    count = 0
-    for at, stage in enumerate(stages):
-        if stage.treatment is Treatment.LEARNS and stage.before.leads_with_samples:
-            count = at + 1
-        elif not stage.is_chunkable:
-            break
     return stages[:count], stages[count:]
 
 

@@ -12,7 +12,8 @@ from datasim.core.shape import SAMPLE, Array, Axis, Shape
 from datasim.core.step import Step
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Stage, fitting_stages
-from datasim.recipe.execution import apply, chunk_size, execute, execute_together, require_memory
+from datasim.recipe.execution import apply, chunk_size, execute, require_memory
+from datasim.recipe.learning import taught
 
 IMAGE_SIDE = 128
 CURVE_POINTS = 512
@@ -54,10 +55,14 @@ class Previews:
         plans = [fitting_stages(steps, side.shape, paired=True)[0] for side in whole[()]]
         held = 0
         for length, start in enumerate(starts[: min(map(len, plans)) + 1]):
+            sides = whole[starts[held]]
+            if length and plans[0][length - 1].treatment is Treatment.LEARNS:
+                *_, learnt = yield from taught(plans[0][held:length], sides)
+                plans = [(*plan[: length - 1], learnt, *plan[length:]) for plan in plans]
             pending = [plan[held:length] for plan in plans]
-            if pending[0] and not pending[0][-1].is_chunkable:
+            if length and not plans[0][length - 1].is_chunkable:
                 if start not in whole:
-                    whole[start] = yield from _run_whole(pending, whole[starts[held]])
+                    whole[start] = yield from _run_whole(pending, sides)
                 held, pending = length, [() for _ in plans]
             if start not in pictures:
                 pictures[start] = _step_done(length - 1, pending, whole[starts[held]])
@@ -65,9 +70,6 @@ class Previews:
 
 
 def _run_whole(plans: Sequence[Sequence[Stage]], sides: list[Dataset]) -> Run[list[Dataset]]:
-    last = plans[0][-1]
-    if last.treatment is Treatment.LEARNS and last.before.leads_with_samples:
-        return (yield from execute_together(plans[0], sides))
     results = []
     for stages, side in zip(plans, sides, strict=True):
         results.append((yield from execute(stages, side)))

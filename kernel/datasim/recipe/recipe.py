@@ -15,7 +15,9 @@ from datasim.core.phrases import shown
 from datasim.core.shape import Shape
 from datasim.core.step import Step, StepType
 from datasim.data.cleaning import require_finite
-from datasim.data.dataset import labelled
+from datasim.data.dataset import Dataset, labelled
+from datasim.data.tables import as_table, as_table_like, is_table
+from datasim.core.block import Block
 from datasim.data.loading import Source, as_dataset
 from datasim.data.matching import matched, samples_first
 from datasim.recipe.checking import Plan, make_plan
@@ -64,7 +66,7 @@ class Recipe:
 
         Computes nothing. Each shape has `names`, `sizes` and `nbytes`.
         """
-        shape = data if isinstance(data, Shape) else as_dataset(data, window).shape
+        shape = data if isinstance(data, Shape) else self._input(data, window).shape
         return [stage.after for stage in self.plan(shape, paired).stages]
 
     def transform(self, data: Source, *, window: int | None = None) -> xr.DataArray:
@@ -73,9 +75,10 @@ class Recipe:
 
     def stream(self, data: Source, *, window: int | None = None) -> Run[xr.DataArray]:
         """`transform` as a generator that yields progress and returns the array."""
-        dataset = as_dataset(data, window)
+        dataset = self._input(data, window)
         plan = self.plan(dataset.shape, paired=True)
-        require_finite(dataset)
+        if not self.reads_columns(dataset):
+            require_finite(dataset)
         result = yield from execute(plan.stages, dataset)
         values = result.values
         if np.may_share_memory(values, dataset.values) or not values.flags.writeable:
@@ -87,11 +90,25 @@ class Recipe:
     ) -> float:
         """The bare distance between two datasets, unscaled. `compare` adds floor and p-value."""
         real = samples_first(as_dataset(first, window, "the first dataset"))
-        other = matched(as_dataset(second, window, "the second dataset"), real)
-        plans = plan_pair(self._steps, real, other, paired)
-        require_finite(real)
-        require_finite(other)
-        return finished(measured(plans, real, other))
+        other = as_dataset(second, window, "the second dataset")
+        if self.reads_columns(real):
+            source, real = real, as_table(real)
+            other = as_table_like(other, real, source)
+        else:
+            real = real.numbers_only()
+            other = matched(other.numbers_only(), real)
+            require_finite(real)
+            require_finite(other)
+        return finished(measured(plan_pair(self._steps, real, other, paired), real, other))
+
+    def reads_columns(self, dataset: Dataset) -> bool:
+        """Whether it takes `dataset` as a whole table, with categories, dates and gaps."""
+        first = self._steps[0] if self._steps else None
+        return isinstance(first, Block) and first.reads_columns and is_table(dataset)
+
+    def _input(self, data: Source, window: int | None) -> Dataset:
+        dataset = as_dataset(data, window)
+        return as_table(dataset) if self.reads_columns(dataset) else dataset.numbers_only()
 
     def __or__(self, other: object) -> Recipe:
         return Recipe(self, other)

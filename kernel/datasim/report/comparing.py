@@ -1,17 +1,10 @@
 """`compare`, whole or as a stream of events."""
 
-from collections.abc import Sequence
-
-from datasim.core.errors import DataError, RecipeError
 from datasim.core.events import Run, finished
 from datasim.data.loading import Source
-from datasim.recipe.recipe import Recipe
 from datasim.report.report import Report
-from datasim.verdict.comparison import run_checks
-from datasim.verdict.judgement import judge
+from datasim.verdict.inquiry import Inquiry, Recipes, inquire
 from datasim.verdict.study import Study
-
-Recipes = str | Recipe | Sequence[str | Recipe]
 
 
 def compare(
@@ -24,38 +17,37 @@ def compare(
     resamples: int | None = None,
     scale: bool = True,
     paired: bool = False,
+    holdout: Source = None,
+    target: str | int | None = None,
+    tolerance: float = 0,
+    copies: bool = True,
 ) -> Report:
-    """Measure how far other datasets are from real data, beside what real against real gives.
+    """Say whether other datasets match real data, differ from it or copy it, and where.
 
     Args:
         real: Anything that `load` takes.
         others: One dataset, a list of them, or a dict by name. Their sizes may differ.
-        recipe: Recipe text, a `Recipe`, or a list of them; each must end in a measure.
+        recipe: Recipe text, a `Recipe` or a list of them, each ending in a measure. Or a suite: a
+            dict of them by name, which also tests the real data's rules. By default,
+            `default_suite(real)`.
         window: Cut rank-1 and rank-2 data into all its sliding windows of this many steps.
         seed: The same seed gives the same numbers.
-        resamples: Draws for each noise floor and p-value: 499 by default, 0 for distances alone.
+        resamples: Draws for each p-value: 499 for one recipe and 999 for several by default, and
+            0 for distances alone.
         scale: Divide each feature of every dataset by its standard deviation in the real data.
         paired: Say that rows correspond, so that a recipe may read them in order.
+        holdout: Real data that the generator never saw. It shows how close unseen data comes to
+            the real, and is what `target` is tested on.
+        target: A column to predict with a model trained on each dataset.
+        tolerance: Accept differences up to this size: in standard deviations for the default
+            suite, otherwise in the units of the distance.
+        copies: Look for copies of real samples.
     """
-    recipes = as_recipes(recipe)
-    return finished(comparing(Study(real, others, window, scale, paired), recipes, resamples, seed))
+    inquiry = Inquiry.of(recipe, resamples, seed, target, tolerance, copies)
+    study = Study(real, others, window, scale, paired, holdout, inquiry.is_suite)
+    return finished(comparing(study, inquiry))
 
 
-def comparing(
-    study: Study, recipes: Sequence[Recipe], resamples: int | None = None, seed: int = 0
-) -> Run[Report]:
+def comparing(study: Study, inquiry: Inquiry) -> Run[Report]:
     """`compare` as a generator that yields progress and checks, and returns the report."""
-    if not study.others:
-        raise DataError("There is nothing to compare the real data with. Give another dataset.")
-    checks = yield from run_checks(study, recipes, resamples, seed)
-    return Report(judge(study, checks, resampled=resamples != 0))
-
-
-def as_recipes(recipe: Recipes | None) -> list[Recipe]:
-    given = list(recipe) if isinstance(recipe, list | tuple) else [recipe]
-    if recipe is None or not given:
-        raise RecipeError(
-            'A comparison needs a recipe (--recipe), such as "gaf | mean | euclidean" for windows '
-            'of a series or "energy" for a table.'
-        )
-    return [part if isinstance(part, Recipe) else Recipe(part) for part in given]
+    return Report((yield from inquire(study, inquiry)))

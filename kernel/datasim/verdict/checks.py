@@ -1,9 +1,13 @@
 """What a comparison finds and reports as it goes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from datasim.core.events import Event
+from datasim.core.shape import Array
+from datasim.verdict.cells import Cells
 from datasim.verdict.floor import Floor
+from datasim.verdict.joint import joint_p_values
+from datasim.verdict.permutation import Layout
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,13 @@ class Check(Event):
     distance: float
     floor: Floor | None = None
     p_value: float | None = None
-    smallest_p: float = 1.0
-    """The smallest p-value that this much data and this many resamples could give."""
-    too_slow: bool = False
-    """Whether the data drifts too slowly to hold enough independent stretches."""
+    name: str | None = None
+    """What the recipe looks at, in a suite."""
+    layout: Layout | None = None
+    statistics: Array | None = field(default=None, compare=False, repr=False)
+    """A row per test statistic: its observed value, then its resamples."""
+    cells: Cells | None = field(default=None, compare=False, repr=False)
+
+    def tested(self, statistics: Array, layout: Layout, cells: Cells | None = None) -> "Check":
+        p_value = max(joint_p_values([statistics])[0], layout.smallest_p)
+        return replace(self, p_value=p_value, layout=layout, statistics=statistics, cells=cells)

@@ -52,8 +52,10 @@ def sampled(data: Dataset) -> Sampled:
 def series_memory(columns: Array) -> float:
     """The longest memory of any column of a (time, column) matrix, robust to outliers."""
     columns = columns[:, :: math.ceil(columns.shape[1] / WIDEST_EXAMINED)]
-    middle = np.median(columns[:: math.ceil(len(columns) / LONGEST_EXAMINED)], axis=0)
-    sides = np.sign(columns - middle)
+    few = np.sort(columns[:: math.ceil(len(columns) / LONGEST_EXAMINED)], axis=0)
+    # Missing values sort last, and are on neither side of the median.
+    middle = few[np.sum(~np.isnan(few), axis=0) // 2, np.arange(few.shape[1])]
+    sides = np.nan_to_num(np.sign(columns - middle))
     width = math.ceil(len(sides) / LONGEST_EXAMINED)
     # Long memory shows in the means of runs; short memory in any part of the data.
     runs = sides[: len(sides) // width * width].reshape(-1, width, sides.shape[1]).mean(axis=1)

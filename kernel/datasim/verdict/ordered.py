@@ -15,7 +15,7 @@ from datasim.recipe.distance import measured
 from datasim.verdict.checks import Check
 from datasim.verdict.dependence import series_memory
 from datasim.verdict.floor import Floor
-from datasim.verdict.permutation import Layout, p_value
+from datasim.verdict.permutation import lay_out
 from datasim.verdict.stretches import Dependence
 
 Draw = Callable[[np.random.Generator], tuple[Array, Array]]
@@ -57,15 +57,8 @@ class OrderedJudge:
 
         floor = yield from within(self._resampled(from_real, other, 0), "noise floor", 0.1, 0.55)
         null = yield from within(self._resampled(swapped, other, 1), "p-value", 0.55, 1.0)
-        too_slow = any(side.is_too_slow_for(length) for side in dependence)
-        layout = Layout((min(len(first) // length, 99), min(len(second) // length, 99)), too_slow)
-        return dataclasses.replace(
-            check,
-            floor=Floor.of(floor),
-            p_value=max(p_value(distance, null), layout.smallest_p),
-            smallest_p=max(layout.smallest_p, 1 / (self.resamples + 1)),
-            too_slow=too_slow,
-        )
+        check = dataclasses.replace(check, floor=Floor.of(floor))
+        return check.tested(np.append(distance, null)[np.newaxis], lay_out((dependence[0], dependence[1])))
 
     def _resampled(self, draw: Draw, other: Dataset, stream: int) -> Run[Array]:
         def one(index: int) -> float:

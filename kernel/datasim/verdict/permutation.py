@@ -19,10 +19,13 @@ class Layout:
     stretches: tuple[int, int]
     too_slow: bool
     """Whether the data drifts so slowly that neighbouring stretches are still alike."""
+    samples_needed: int
+    """How many samples a side would need for a test with some power."""
+    is_short: bool
 
     @property
     def smallest_p(self) -> float:
-        first, second = self.stretches
+        first, second = (min(count, 500) for count in self.stretches)
         return (2 if first == second else 1) / math.comb(first + second, first)
 
 
@@ -64,23 +67,24 @@ def lay_out(sides: tuple[Dependence, Dependence]) -> Layout:
     fewer = max(1, math.floor(min(sizes) / length + 0.25))
     length = min(sizes) / fewer
     first, second = (min(round(s.size / length), round(s.size / s.unit)) for s in sides)
-    return Layout((first, second), any(side.is_too_slow_for(length) for side in sides))
+    needed = max(side.samples_needed for side in sides)
+    too_slow = any(side.is_too_slow_for(length) for side in sides)
+    return Layout((first, second), too_slow, needed, any(side.is_short for side in sides))
 
 
-def permutations(
-    units: tuple[int, int], layout: Layout, draws: int, rng: np.random.Generator
-) -> tuple[Indices, Indices]:
-    """Which units go left and which right: as observed, then in `draws` random ways."""
-    lengths = np.concatenate(
-        [np.diff(even_bounds(*pair)) for pair in zip(units, layout.stretches, strict=True)]
-    )
+def permutations(layout: Layout, draws: int, rng: np.random.Generator) -> Indices:
+    """A row per draw with 1 for each stretch that goes left: as observed, then at random."""
     observed = np.repeat([1, 0], layout.stretches)
-    shuffled = rng.permuted(np.tile(observed, (draws, 1)), axis=1)
-    left = np.repeat(np.vstack([observed, shuffled]), lengths, axis=1)
-    return left, 1 - left
+    return np.vstack([observed, rng.permuted(np.tile(observed, (draws, 1)), axis=1)])
+
+
+def unit_draws(draws: Indices, layout: Layout, units: tuple[int, int]) -> Indices:
+    """The same with a column per unit."""
+    lengths = [np.diff(even_bounds(*pair)) for pair in zip(units, layout.stretches, strict=True)]
+    return np.repeat(draws, np.concatenate(lengths), axis=1)
 
 
 def p_value(observed: float, resampled: Array) -> float:
     """The share of draws at or above `observed`, counting it as one of them."""
-    slack = TIE * max(observed, float(np.median(resampled)))
+    slack = TIE * max(abs(observed), float(np.abs(resampled).max()))
     return float(np.sum(resampled >= observed - slack) + 1) / (len(resampled) + 1)

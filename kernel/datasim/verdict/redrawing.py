@@ -8,7 +8,7 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,13 @@ from datasim.core import memory
 from datasim.core.block import Aggregate
 from datasim.core.events import Progress, Run
 from datasim.core.linear_algebra import sketch_basis
-from datasim.core.measure import Measure, TwoSampleMeasure
+from datasim.core.measure import Measure, MixtureMeasure
 from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.data.dataset import Dataset
+from datasim.measures.shifts import shifts
+from datasim.recipe.checking import Plan
+from datasim.recipe.distance import moments_stage
 from datasim.recipe.execution import (
     Stages,
     apply,
@@ -37,6 +40,7 @@ FEWEST_UNITS = 16
 SUMMARY_BYTES = 1 << 24
 """Large summaries get fewer units, to keep all of a side's within about this."""
 BATCH_BYTES = 1 << 23
+OUTLINE_CELLS = 512
 SPARE_DIRECTIONS = 28
 ROUNDING = 1e-14
 
@@ -111,7 +115,7 @@ class Redrawer(ABC):
 
         def outline() -> Array:
             rows = values.reshape(len(values), -1)
-            rows = rows[:, :: math.ceil(rows.shape[1] / 512)]
+            rows = rows[:, :: math.ceil(rows.shape[1] / OUTLINE_CELLS)]
             deviations = rows - rows.mean(axis=0)
             sums = [np.add.reduceat(part, bounds[:-1]) for part in (deviations, abs(deviations))]
             return np.asarray(np.hstack(sums) / np.diff(bounds)[:, np.newaxis])
@@ -122,6 +126,8 @@ class Redrawer(ABC):
 class FromSummaries(Redrawer):
     """For an aggregate over samples: a draw merges the summaries of its units."""
 
+    summary_bytes = SUMMARY_BYTES
+
     def __init__(self, head: Stages, rest: Stages, measure: Measure, shape: Shape) -> None:
         super().__init__(head, rest[1:], measure, shape)
         self.blend = rest[0]
@@ -129,7 +135,7 @@ class FromSummaries(Redrawer):
         self.aggregate = self.blend.block
         self.is_extreme = self.aggregate.is_extreme
         self.most_units = min(
-            max(SUMMARY_BYTES // self.blend.after.nbytes, FEWEST_UNITS), MOST_UNITS
+            max(self.summary_bytes // self.blend.after.nbytes, FEWEST_UNITS), MOST_UNITS
         )
         if self.rest:
             self.batch = 32
@@ -172,13 +178,47 @@ class FromSummaries(Redrawer):
         return score
 
 
+class FromCells(FromSummaries):
+    """For `shift`: each unit is summarised by the mean and variance of every cell."""
+
+    summary_bytes = 4 * SUMMARY_BYTES
+
+    def moments(self, units: Units) -> Array:
+        """Each cell's mean and variance over the whole of a dataset."""
+        return self.aggregate.merge(units.content, units.counts[np.newaxis] / units.size).reshape(2, -1)
+
+    def distance(self, pool: Sequence[Units], score: Score) -> float:
+        return float(shifts(*map(self.moments, pool)).max())
+
+    def scorer(self, pool: Sequence[Units]) -> Score:
+        """For the floor, which measures every draw in the real data's standard deviations."""
+        counts = np.concatenate([units.counts for units in pool])
+
+        @functools.cache
+        def standardised() -> Array:
+            means = _joined([units.content[:, 0].reshape(len(units), -1) for units in pool])
+            return np.asarray(_in_deviations(means, self.moments(pool[0])), np.float32)
+
+        def score(left: Indices, right: Indices, _: Sizes) -> Array:
+            contrast = (_shares(left, counts) - _shares(right, counts)).astype(np.float32)
+            return np.asarray(abs(contrast @ standardised()).max(axis=1), np.float64)
+
+        return score
+
+    def _units(self, data: Dataset, bounds: Indices) -> Run[Units]:
+        units = yield from super()._units(data, bounds)
+        means = units.content[:, 0].reshape(len(units), -1)
+        every = math.ceil(means.shape[1] / OUTLINE_CELLS)
+        return replace(units, outline=lambda: _in_deviations(means, self.moments(units))[:, ::every])
+
+
 class FromWeights(Redrawer):
     """For a two-sample measure: a draw only reweights the samples."""
 
     batch = 1024
 
     def scorer(self, pool: Sequence[Units]) -> Score:
-        assert isinstance(self.measure, TwoSampleMeasure)
+        assert isinstance(self.measure, MixtureMeasure)
         rows = _joined([units.content.reshape(units.size, -1) for units in pool])
         counts = np.concatenate([units.counts for units in pool])
         redraw = self.measure.redraw_pieces(rows, np.append(0, np.cumsum(counts)))
@@ -242,17 +282,27 @@ class FromMoments(FromSamples):
         )
 
 
-def redrawer(stages: Stages, measure: Measure, shape: Shape) -> Redrawer:
-    """The quickest way to redraw for `stages`, which give `shape`, and then `measure`."""
+def redrawer(stages: Stages, plan: Plan) -> Redrawer:
+    """The quickest way to redraw for `plan`, whose stages once taught are `stages`."""
     head, rest = split_head(stages)
+    measure, shape = plan.measure, plan.result
+    assert measure
+    if blend := moments_stage(stages, plan):
+        return FromCells(head, [blend], measure, shape)
     if rest and blends_samples(rest[0]):
         return FromSummaries(head, rest, measure, shape)
-    if not rest and isinstance(measure, TwoSampleMeasure):
+    if not rest and isinstance(measure, MixtureMeasure):
         return FromWeights(head, rest, measure, shape)
     first = rest[0] if rest and rest[0].before.leads_with_samples else None
     if first and first.block.components_used(first.before):
         return FromMoments(head, rest, measure, shape)
     return FromSamples(head, rest, measure, shape)
+
+
+def _in_deviations(means: Array, moments: Array) -> Array:
+    spread = np.sqrt(moments[1])
+    varies = spread > 1e-12 * abs(moments[0])
+    return np.asarray((means - moments[0]) * (varies / np.where(varies, spread, 1.0)))
 
 
 def _shares(taken: Indices, counts: Indices) -> Array:

@@ -8,6 +8,7 @@ MEMORIES_NEEDED = 3
 OVERLAPS_NEEDED = 2
 FEWEST_STRETCHES = 6
 """Six a side can be split in 462 ways, enough for a p-value near 0.002."""
+FEWEST_SAMPLES = 20
 UNITS_NEEDED = 4
 """Dependence shorter than a unit cannot be seen, so a stretch spans several."""
 
@@ -32,6 +33,20 @@ class Dependence:
         wanted = max(MEMORIES_WANTED * max(self.memory, self.overlap / 2), UNITS_NEEDED * self.unit)
         affordable = (available or self.size) / FEWEST_STRETCHES
         return max(min(wanted, affordable), OVERLAPS_NEEDED * (self.overlap - 1), self.unit)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether only a gross difference could show."""
+        return self.size < self._fewest
+
+    @property
+    def samples_needed(self) -> int:
+        needed = max(self._fewest, FEWEST_STRETCHES * MEMORIES_NEEDED * self.memory)
+        return int(float(f"{needed * 1.05:.2g}"))
+
+    @property
+    def _fewest(self) -> float:
+        return max(FEWEST_SAMPLES, FEWEST_STRETCHES * OVERLAPS_NEEDED * (self.overlap - 1))
 
     def is_too_slow_for(self, stretch: float) -> bool:
         return stretch < MEMORIES_NEEDED * self.memory

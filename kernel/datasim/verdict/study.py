@@ -2,14 +2,32 @@
 
 import functools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from datasim.core.errors import DataError
+from datasim.core.shape import Array
 from datasim.data.cleaning import complete_samples, require_finite
 from datasim.data.dataset import Dataset
 from datasim.data.loading import Source, as_dataset, name_of
 from datasim.data.matching import matched, samples_first, spreads
+from datasim.data.tables import as_table, as_table_like, is_table
+from datasim.recipe.recipe import Recipe
 from datasim.verdict.dependence import sampled
+
+SERIES_WINDOW = 24
+
+
+class View:
+    """Matched datasets in their own units, and the divisors that put them on one scale."""
+
+    def __init__(self, sides: Sequence[Dataset], count: int, divisors: Array | None) -> None:
+        self.real, *self.others = sides[: count + 1]
+        self.holdout = sides[-1] if len(sides) > count + 1 else None
+        self.divisors = divisors
+        self.sampled = functools.cache(sampled)
+
+    def scaled(self, data: Dataset) -> Dataset:
+        return data if self.divisors is None else data.divided(self.divisors)
 
 
 class Study:
@@ -22,20 +40,47 @@ class Study:
         window: int | None = None,
         scale: bool = True,
         paired: bool = False,
+        holdout: Source = None,
+        needs_samples: bool = False,
     ) -> None:
-        self.paired = paired
-        whole = samples_first(as_dataset(real, window, name_of(real) or "real"))
-        if not whole.shape.rank:
-            raise DataError(f"{whole.name} is a single number. Give an array.")
-        self.real = self._cleaned(whole)
-        self.others = [
-            self._cleaned(matched(as_dataset(source, window, name), whole))
-            for name, source in by_name(others).items()
-        ]
-        if scale:
-            divisors = spreads(self.real)
-            self.real, *self.others = (side.divided(divisors) for side in (self.real, *self.others))
-        self.sampled = functools.cache(sampled)
+        """With `needs_samples`, a single series is cut into windows even if none is given."""
+        self.scale, self.paired = scale, paired
+        source = as_dataset(real, window, name_of(real) or "real")
+        if not source.shape.rank:
+            raise DataError(f"{source.name} is a single number. Give an array.")
+        if needs_samples and not source.has_samples:
+            window = max(1, min(SERIES_WINDOW, len(source) // 10))
+            source = as_dataset(source, window).noting(f"Series are cut into windows of {window}.")
+        self.source = samples_first(source)
+        named = by_name(others)
+        self.names = list(named)
+        self._rest = [as_dataset(other, window, name) for name, other in named.items()]
+        if holdout is not None:
+            self._rest.append(as_dataset(holdout, window, "holdout"))
+
+    @functools.cached_property
+    def numbers(self) -> View:
+        """The numeric features of the complete samples."""
+        real = self.source.numbers_only()
+        sides = self._sides(real, lambda other: matched(other.numbers_only(), real))
+        sides = [self._cleaned(side) for side in sides]
+        return View(sides, len(self.names), spreads(sides[0]) if self.scale else None)
+
+    @functools.cached_property
+    def whole(self) -> View:
+        """As much as can be compared: for a table every column, with its gaps."""
+        if not is_table(self.source):
+            return self.numbers
+        real = as_table(self.source)
+        sides = self._sides(real, lambda other: as_table_like(other, real, self.source))
+        # Table blocks standardise what they read.
+        return View(sides, len(self.names), None)
+
+    def view(self, recipe: Recipe) -> View:
+        return self.whole if recipe.reads_columns(self.source) else self.numbers
+
+    def _sides(self, real: Dataset, match: Callable[[Dataset], Dataset]) -> list[Dataset]:
+        return [real, *map(match, self._rest)]
 
     def _cleaned(self, dataset: Dataset) -> Dataset:
         if dataset.has_samples and not self.paired:

@@ -6,90 +6,90 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasim.core.events import Run, within
-from datasim.core.shape import Array
+from datasim.core.shape import SAMPLE, Array
+from datasim.measures.shifts import shifts
 from datasim.recipe.checking import Plan
-from datasim.recipe.execution import execute_together, split_learnt
+from datasim.recipe.learning import learns, taught
+from datasim.verdict.cells import weigh_cells
 from datasim.verdict.checks import Check
 from datasim.verdict.dependence import Sampled
 from datasim.verdict.floor import Floor, floor_distances
-from datasim.verdict.permutation import lay_out, p_value, permutations, testable_sizes, thinned
-from datasim.verdict.redrawing import Score, Units, redrawer
+from datasim.verdict.permutation import lay_out, permutations, testable_sizes, thinned, unit_draws
+from datasim.verdict.redrawing import FromCells, Redrawer, Score, Units, redrawer
 from datasim.verdict.stretches import Dependence
+
+MOST_FLOOR_DRAWS = 499
+"""Three percentiles need fewer draws than a small p-value."""
 
 
 class UnorderedJudge:
     """Judges other datasets by one recipe, doing the work on the real data once."""
 
     def __init__(self, recipe: str, plan: Plan, real: Sampled, resamples: int, seed: int) -> None:
-        assert plan.measure
-        self.recipe, self.real, self.resamples, self.seed = recipe, real, resamples, seed
-        self.learnt, rest = split_learnt(plan.stages)
-        self.redrawer = redrawer(rest, plan.measure, plan.result)
-        self._alone: tuple[Sampled, Units] | None = None
+        self.recipe, self.plan, self.real = recipe, plan, real
+        self.resamples, self.seed = resamples, seed
+        self._alone: tuple[Redrawer, Units] | None = None
         self._floors: dict[int, Array] = {}
 
     def check(self, other: Sampled) -> Run[Check]:
-        sides, pool = yield from within(self._prepare(other), "running blocks", 0.0, 0.3)
-        score = self.redrawer.scorer(pool)
-        check = Check(other.data.name, self.recipe, self.redrawer.distance(pool, score))
+        engine, pool = yield from within(self._prepare(other), "running blocks", 0.0, 0.3)
+        score = engine.scorer(pool)
+        check = Check(other.data.name, self.recipe, engine.distance(pool, score))
         yield check
         if len(self.real.data) < 2:
             return check
         floor = yield from within(self._floor(pool[1].size), "noise floor", 0.3, 0.6)
         check = dataclasses.replace(check, floor=Floor.of(floor))
-        return (yield from within(self._test(check, sides, pool, score), "p-value", 0.6, 1.0))
+        test = self._test(check, engine, [self.real, other], pool, score)
+        return (yield from within(test, "p-value", 0.6, 1.0))
 
-    def _prepare(self, other: Sampled) -> Run[tuple[list[Sampled], list[Units]]]:
-        if self.learnt:
-            sides = yield from self._learn([self.real, other])
-            real_units = yield from self.redrawer.units(sides[0].data)
+    def _prepare(self, other: Sampled) -> Run[tuple[Redrawer, list[Units]]]:
+        if learns(self.plan.stages):
+            engine, real = yield from self._real_under([self.real, other])
         else:
-            sides = [self.real, other]
-            _, real_units = yield from self._real_alone()
-        return sides, [real_units, (yield from self.redrawer.units(sides[1].data))]
+            engine, real = yield from self._real_alone()
+        return engine, [real, (yield from engine.units(other.data))]
 
-    def _learn(self, sides: Sequence[Sampled]) -> Run[list[Sampled]]:
-        if not self.learnt:
-            return list(sides)
-        outputs = yield from execute_together(self.learnt, [side.data for side in sides])
-        return [side.with_data(data) for side, data in zip(sides, outputs, strict=True)]
+    def _real_under(self, teachers: Sequence[Sampled]) -> Run[tuple[Redrawer, Units]]:
+        stages = yield from taught(self.plan.stages, [side.data for side in teachers])
+        engine = redrawer(stages, self.plan)
+        return engine, (yield from engine.units(self.real.data))
 
-    def _real_alone(self) -> Run[tuple[Sampled, Units]]:
-        if self._alone is None:
-            (real,) = yield from self._learn([self.real])
-            self._alone = real, (yield from self.redrawer.units(real.data))
+    def _real_alone(self) -> Run[tuple[Redrawer, Units]]:
+        self._alone = self._alone or (yield from self._real_under([self.real]))
         return self._alone
 
     def _floor(self, size: int) -> Run[Array]:
         if size not in self._floors:
-            real, units = yield from self._real_alone()
-            rng = np.random.default_rng([self.seed, 0])
+            engine, units = yield from self._real_alone()
+            rng, draws = np.random.default_rng([self.seed, 0]), min(self.resamples, MOST_FLOOR_DRAWS)
             self._floors[size] = yield from floor_distances(
-                self.redrawer, real.data, units, _dependence(real, units), size, self.resamples, rng
+                engine, self.real.data, units, _dependence(self.real, units), size, draws, rng
             )
         return self._floors[size]
 
     def _test(
-        self, check: Check, sides: list[Sampled], pool: list[Units], score: Score
+        self, check: Check, engine: Redrawer, sides: list[Sampled], whole: list[Units], score: Score
     ) -> Run[Check]:
-        sizes = testable_sizes(
-            (sides[0], sides[1]), self.redrawer.most_units, self.redrawer.is_extreme
-        )
+        sizes = testable_sizes((sides[0], sides[1]), engine.most_units, engine.is_extreme)
+        pool = list(whole)
         for at, size in enumerate(sizes):
             if size < pool[at].size:
                 sides[at] = thinned(sides[at], size)
-                pool[at] = yield from self.redrawer.units(sides[at].data)
-                score = self.redrawer.scorer(pool)
-        layout = lay_out((_dependence(sides[0], pool[0]), _dependence(sides[1], pool[1])))
-        rng = np.random.default_rng([self.seed, 1])
-        left, right = permutations((len(pool[0]), len(pool[1])), layout, self.resamples, rng)
-        distances = yield from self.redrawer.scores(score, left, right, sizes)
-        return dataclasses.replace(
-            check,
-            p_value=max(p_value(distances[0], distances[1:]), layout.smallest_p),
-            smallest_p=max(layout.smallest_p, 1 / (self.resamples + 1)),
-            too_slow=layout.too_slow,
-        )
+                pool[at] = yield from engine.units(sides[at].data)
+                score = engine.scorer(pool)
+        first, second = map(_dependence, sides, pool)
+        layout = lay_out((first, second))
+        draws = permutations(layout, self.resamples, np.random.default_rng([self.seed, 1]))
+        if isinstance(engine, FromCells):
+            real, other = map(engine.moments, whole)
+            dependent = [not side.is_independent for side in (first, second)]
+            cells, found = self.plan.result.without(SAMPLE), shifts(real, other)
+            statistics, weighed = weigh_cells(pool, dependent, layout, draws, cells, found, (real[0], other[0]))
+            return check.tested(statistics, layout, weighed)
+        left = unit_draws(draws, layout, (len(pool[0]), len(pool[1])))
+        distances = yield from engine.scores(score, left, 1 - left, sizes)
+        return check.tested(distances[np.newaxis], layout)
 
 
 def _dependence(side: Sampled, units: Units) -> Dependence:

@@ -1,0 +1,124 @@
+"""Blocks that describe each series by one number, or each value by its size."""
+
+import math
+
+import numpy as np
+
+from datasim.core.block import AxisBlock, Block
+from datasim.core.compiled import kernel, plain
+from datasim.core.errors import MisfitError
+from datasim.core.phrases import amount, two_places
+from datasim.core.quantity import Cell, Quantity
+from datasim.core.shape import Array, Shape
+
+
+class Abs(Block):
+    """Replace each value by its size.
+
+    Shape: unchanged
+    Example: diff | abs | autocorr(lags=2) | shift
+    """
+
+    family = "Describe"
+    per_sample = always_finite = True
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return np.abs(values)
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        return Quantity(of.within("size"), of.features)
+
+
+class Moment(AxisBlock, base=True):
+    family = "Describe"
+    shortest = 2
+
+    def shape(self, shape: Shape) -> Shape:
+        axis = self.axis(shape)
+        if axis.size < self.shortest:
+            raise MisfitError(f"needs at least {self.shortest} along {axis.name}", "Change along.")
+        return shape.without(axis.name)
+
+    def moments(self, values: Array, shape: Shape) -> Array:
+        """The standard deviation, skewness and kurtosis of each series, stacked."""
+        at = self.position(shape)
+        before, after = values.shape[:at], values.shape[at + 1 :]
+        series = plain(values).reshape(math.prod(before), values.shape[at], -1)
+        return _moments(series).reshape(3, *before, *after)
+
+
+class Spread(Moment):
+    """Give the square root of each series' standard deviation.
+
+    The root keeps a few wild series from drowning the rest and, unlike a logarithm, allows zero.
+
+    Shape: (..., step, ...) -> (..., ...)
+    Example: diff | spread | shift
+    """
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return np.sqrt(self.moments(values, shape)[0])
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        phrase = of.within("standard deviation") + " within a window"
+        return Quantity(phrase, of.features, lambda root: amount(root**2), role="magnitude")
+
+
+class Skew(Moment):
+    """Give each series' skewness, as SciPy does, or 0 for a constant.
+
+    After diff it tells the direction of time: slow rises and sudden falls skew the changes.
+
+    Shape: (..., step, ...) -> (..., ...)
+    Example: diff | skew | shift
+    """
+
+    shortest = 3
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return np.asarray(self.moments(values, shape)[1])
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        return Quantity(of.within("skewness"), of.features, two_places)
+
+
+class Tails(Moment):
+    """Give the logarithm of each series' kurtosis, which grows with rare large values.
+
+    Normal noise has a kurtosis near 3; a constant counts as 1.
+
+    Shape: (..., step, ...) -> (..., ...)
+    Example: diff | tails | shift
+    """
+
+    shortest = 4
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return np.asarray(np.log(self.moments(values, shape)[2]))
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        phrase = of.within("kurtosis (weight of the tails)")
+        return Quantity(phrase, of.features, lambda log: two_places(math.exp(log)))
+
+
+@kernel
+def _moments(series: Array) -> Array:
+    """`series` is (outer, step, inner)."""
+    outer, length, inner = series.shape
+    moments = np.empty((3, outer, inner))
+    for i in range(outer):
+        for j in range(inner):
+            first, offset, second = series[i, 0, j], 0.0, 0.0
+            for step in range(length):
+                offset += (series[i, step, j] - first) / length
+            for step in range(length):
+                second += (series[i, step, j] - first - offset) ** 2
+            deviation = np.sqrt(second / length)
+            third, fourth = 0.0, 0.0
+            for step in range(length if deviation > 0 else 0):
+                score = (series[i, step, j] - first - offset) / deviation
+                third += score * score * score
+                fourth += score * score * score * score
+            moments[0, i, j], moments[1, i, j] = deviation, third / length
+            moments[2, i, j] = max(fourth / length, 1.0)
+    return moments

@@ -1,0 +1,99 @@
+"""The categories of a table, however many there are."""
+
+import calendar
+from typing import NamedTuple
+
+import numpy as np
+
+from datasim.blocks.table_columns import TableBlock
+from datasim.core.columns import EPOCH, SECONDS_A_DAY
+from datasim.core.learner import Learner
+from datasim.core.parameters import Integer, param
+from datasim.core.phrases import percent, shown
+from datasim.core.quantity import Cell, Quantity
+from datasim.core.shape import Array, Axis, Indices, Shape
+
+ROOM_FOR_UNSEEN = 4
+
+
+class Slots(NamedTuple):
+    """Where the levels of one column go."""
+
+    codes: Array
+    """Every level seen, sorted."""
+    slots: Indices
+    shares: Array
+    """Each slot's share of the rows."""
+
+
+class Categories(TableBlock, Learner[list[Slots]]):
+    """Mark each row's categories, and the weekday of its dates, with 1 in a cell of their own.
+
+    A column with more levels than `most` gives half its cells to the commonest, and lets the
+    rest share the other half. A table without categories or dates gives one cell of zeros.
+
+    Shape: (sample, feature) -> (sample, cell)
+    Example: flatten | categories | shift
+    """
+
+    most: int = param(256, "Most cells for one column.", Integer(2, 10_000))
+
+    def shape(self, shape: Shape) -> Shape:
+        width = sum(self._widths(shape).values())
+        return Shape((shape.axes[0], Axis("cell", max(width, 1))))
+
+    def learn(self, values: Array, shape: Shape) -> list[Slots]:
+        learnt = []
+        for at, width in self._widths(shape).items():
+            levels = _levels(values, at, shape)
+            codes, counts = np.unique(levels[~np.isnan(levels)], return_counts=True)
+            # Codes are hashes, so ties between counts fall to neither side.
+            ranks = np.argsort(np.argsort(-counts, kind="stable"))
+            own = width if len(codes) <= width else width // 2
+            slots = np.where(ranks < own, ranks, own + ranks % max(width - own, 1))
+            shares = np.bincount(slots, counts, width) / max(counts.sum(), 1)
+            learnt.append(Slots(codes, slots, shares))
+        return learnt
+
+    def apply(self, state: list[Slots], values: Array, shape: Shape) -> Array:
+        marks, start = np.zeros((len(values), self.shape(shape).sizes[1])), 0
+        for (at, width), (codes, slots, shares) in zip(self._widths(shape).items(), state, strict=True):
+            levels = _levels(values, at, shape)
+            rows = np.flatnonzero(~np.isnan(levels))
+            marks[rows, start + slots[np.searchsorted(codes, levels[rows])]] = 1.0
+            marks[np.isnan(levels), start : start + width] = shares
+            start += width
+        return marks
+
+    def learnt_quantity(self, state: list[Slots], of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        slot, axis = cell.at.get("cell", 0), self.columns(shape)
+        for (at, width), learnt in zip(self._widths(shape).items(), state, strict=True):
+            if slot < width:
+                break
+            slot -= width
+        codes = learnt.codes[learnt.slots == slot]
+        if axis.column(at).kind == "date":
+            names = [f"{calendar.day_name[int(code)]}s" for code in codes]
+        else:
+            names = [shown(cell.level_names.get(code, "?")) for code in codes]
+        more = f" and {len(names) - 1} other rare levels" if len(names) > 1 else ""
+
+        def share(rows: Array) -> float:
+            levels = _levels(rows, at, shape)
+            return float(np.isin(levels, codes).sum() / max(np.sum(~np.isnan(levels)), 1))
+
+        return Quantity(f"share of {names[0]}{more}", (axis.label(at),), percent, share, (at,))
+
+    def _widths(self, shape: Shape) -> dict[int, int]:
+        """How many cells each column of categories or dates gets, by its place."""
+        return {
+            at: 7 if column.kind == "date" else min(self.most, column.levels + ROOM_FOR_UNSEEN)
+            for at, column in enumerate(self.columns(shape).columns or ())
+            if column.kind in ("category", "date")
+        }
+
+
+def _levels(values: Array, at: int, shape: Shape) -> Array:
+    if shape.axes[1].column(at).kind == "date":
+        return np.asarray((values[:, at] // SECONDS_A_DAY + EPOCH.weekday()) % 7)
+    return values[:, at]

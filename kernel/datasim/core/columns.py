@@ -1,0 +1,30 @@
+"""The kinds of column in a table, all of which travel as floats."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from datasim.core.phrases import amount
+
+SECONDS_A_DAY = 86_400
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Column(NamedTuple):
+    """A date is seconds since 1970; a category is a hash of its name; missing is NaN."""
+
+    kind: Literal["number", "flag", "date", "category"] = "number"
+    levels: int = 0
+    """How many categories the real data has."""
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind != "category"
+
+    def show(self, value: float) -> str:
+        """A value of an ordered column, in its own units."""
+        if self.kind == "date":
+            return f"{EPOCH + timedelta(seconds=value):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+        return amount(value)
+
+    def show_gap(self, gap: float) -> str:
+        return f"{amount(gap / SECONDS_A_DAY)} days" if self.kind == "date" else amount(gap)

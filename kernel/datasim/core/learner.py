@@ -1,0 +1,51 @@
+"""Blocks that learn something from the samples and then treat each one alone."""
+
+from abc import abstractmethod
+from typing import Any, Generic, TypeVar
+
+from datasim.core.block import Block, Treatment
+from datasim.core.quantity import Cell, Quantity
+from datasim.core.shape import Array, Shape
+
+State = TypeVar("State")
+
+
+class Learner(Block, Generic[State], base=True):
+    """In a comparison it learns once, from both sides together, so that neither is favoured."""
+
+    @abstractmethod
+    def learn(self, values: Array, shape: Shape) -> State:
+        """What to keep of `values`. The order of samples must not matter."""
+
+    @abstractmethod
+    def apply(self, state: State, values: Array, shape: Shape) -> Array: ...
+
+    def learnt_quantity(self, state: State, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        return self.quantity(of, cell, shape)
+
+    def treatment(self, shape: Shape) -> Treatment:
+        return Treatment.LEARNS
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return self.apply(self.learn(values, shape), values, shape)
+
+
+class Taught(Block, base=True):
+    """A learner with what it has learnt."""
+
+    per_sample = True
+    learner: Learner[Any]
+    state: object
+
+    def __init__(self, learner: Learner[Any], values: Array, shape: Shape) -> None:
+        vars(self).update(vars(learner), name=learner.name, always_finite=learner.always_finite)
+        vars(self).update(learner=learner, state=learner.learn(values, shape))
+
+    def shape(self, shape: Shape) -> Shape:
+        return self.learner.shape(shape)
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        return self.learner.apply(self.state, values, shape)
+
+    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+        return self.learner.learnt_quantity(self.state, of, cell, shape)

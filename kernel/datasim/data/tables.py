@@ -1,0 +1,138 @@
+"""A table with all its columns as floats: numbers, dates, categories and gaps."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from datasim.core.columns import Column
+from datasim.core.errors import DataError
+from datasim.core.phrases import listed
+from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Shape
+from datasim.data.cleaning import has_missing
+from datasim.data.dataset import Dataset
+from datasim.data.dates import seconds_in
+from datasim.data.matching import mismatch, places_by_name
+
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|no|nr)$|^id[\W_])|[a-z](Id|ID)$")
+FEWEST_FOR_IDENTIFIER = 10
+NEARLY_ALL = 0.98
+
+
+def is_table(dataset: Dataset) -> bool:
+    return dataset.shape.names == (SAMPLE, FEATURE)
+
+
+def as_table(dataset: Dataset) -> Dataset:
+    """Every column but identifiers, with its kind read from its values."""
+    if dataset.shape[FEATURE].columns:
+        return dataset
+    kinds, identifiers = {}, []
+    for name, column in _columns(dataset).items():
+        is_number = column.dtype.kind == "f"
+        if not is_number and seconds_in(column, f"{dataset.name}: column {name}") is not None:
+            kinds[name] = Column("date")
+        elif _is_identifier(name, column):
+            identifiers.append(name)
+        elif is_number or column.isna().all():
+            values = column.dropna()
+            kinds[name] = Column("flag" if set(values.unique()[:3]) == {0, 1} else "number")
+        else:
+            kinds[name] = Column("category", _as_text(column).nunique())
+    if not kinds:
+        raise DataError(f"{dataset.name} has only identifiers: {listed(identifiers)}. Add data.")
+    has_names = bool(dataset.shape[FEATURE].labels) or dataset.texts is not None or bool(identifiers)
+    features = Axis(FEATURE, len(kinds), tuple(kinds) if has_names else None, tuple(kinds.values()))
+    table = _coded(dataset, features, list(kinds))
+    return table.leaving_out(identifiers, "as identifiers")
+
+
+def as_table_like(other: Dataset, real: Dataset, source: Dataset) -> Dataset:
+    """`other` with the columns of the table `real`, which was made from `source`."""
+    if not is_table(other):
+        raise mismatch(other, real)
+    features, names = real.shape[FEATURE], list(_columns(other))
+    real_names = list(_columns(source))
+    if _is_unnamed(other) or _is_unnamed(source):
+        if len(names) != len(real_names):
+            raise DataError(
+                f"Columns without names are matched by position, but {real.name} has "
+                f"{len(real_names)} and {other.name} has {len(names)}. Give them the same columns."
+            )
+        chosen = [names[real_names.index(name)] for name in real.feature_names]
+        return _coded(other, features, chosen)
+    chosen = [names[at] for at in places_by_name(names, real.feature_names, other.name, real.name)]
+    table = _coded(other, features, chosen)
+    extra = [name for name in names if name not in chosen and name not in real.skipped]
+    return table.leaving_out(extra, f"because {real.name} lacks them")
+
+
+def _is_unnamed(dataset: Dataset) -> bool:
+    return not dataset.shape[FEATURE].labels and dataset.texts is None
+
+
+def _columns(dataset: Dataset) -> dict[str, pd.Series]:
+    has_missing(dataset)
+    numbers = zip(dataset.feature_names, dataset.whole().T, strict=True)
+    columns = {name: pd.Series(values, copy=False) for name, values in numbers}
+    texts = () if dataset.texts is None else dataset.texts.items()
+    return columns | {str(name): column for name, column in texts}
+
+
+def _coded(dataset: Dataset, features: Axis, names: list[str]) -> Dataset:
+    columns, level_names = _columns(dataset), {}
+    values = np.empty((len(dataset), features.size))
+    for at, name in enumerate(names):
+        column, kind = columns[name], features.column(at).kind
+        where = f"{dataset.name}: column {name}"
+        if kind == "category":
+            places, levels = pd.factorize(_as_text(column))
+            # A hash needs no table shared between datasets, and orders levels by chance alone.
+            codes = (pd.util.hash_array(np.asarray(levels, object)) >> np.uint64(12)).astype(float)
+            level_names |= dict(zip(codes.tolist(), levels, strict=True))
+            values[:, at] = np.append(codes, np.nan)[places]
+        else:
+            values[:, at] = _ordered(column, kind == "date", where)
+    shape = Shape((Axis(SAMPLE, len(values)), features))
+    return Dataset(values, shape, dataset.name, notes=dataset.notes, level_names=level_names)
+
+
+def _ordered(column: pd.Series, is_date: bool, where: str) -> Array:
+    if column.isna().all():
+        return np.full(len(column), np.nan)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    is_number = column.dtype.kind in "biuf"
+    values = None if is_number == is_date else seconds_in(column, where) if is_date else column
+    if values is None:
+        raise DataError(
+            f"{where} must hold {'dates' if is_date else 'numbers'} as the real data does, but it "
+            f"has {column.dropna().iloc[:1].tolist()[0]!r}. Convert it."
+        )
+    return np.asarray(values, np.float64)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """Levels as text, so that 3, 3.0 and "3" are one."""
+    places, levels = pd.factorize(column.map(repr) if _holds_lists(column) else column)
+    names = [f"{level:.15g}" if isinstance(level, float) else str(level).strip() for level in levels]
+    return pd.Series(np.array([*(name or None for name in names), None], object)[places])
+
+
+def _holds_lists(column: pd.Series) -> bool:
+    return column.dtype == object and not column.map(pd.api.types.is_hashable).all()
+
+
+def _is_identifier(name: str, column: pd.Series) -> bool:
+    """Whether nearly every row has a value of its own that says nothing but which row it is."""
+    values = column.dropna()
+    if len(values) < FEWEST_FOR_IDENTIFIER:
+        return False
+    if column.dtype.kind != "f":
+        return bool(_as_text(values).nunique() >= NEARLY_ALL * len(values))
+    if (values % 1).any() or values.nunique() < len(values):
+        return False
+    # Measurements this crowded would have repeated many times over.
+    span = values.max() - values.min() + 1
+    return bool(ID_NAME.search(name) or span == len(values) or len(values) ** 2 / (2 * span) > 20)

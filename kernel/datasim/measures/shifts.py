@@ -1,0 +1,38 @@
+"""The largest standardised difference between cell means."""
+
+import numpy as np
+
+from datasim.core.measure import TwoSampleMeasure
+from datasim.core.moments import mean_and_variance
+from datasim.core.shape import Array, Shape
+
+LARGEST = 100.0
+"""What two different constants get, which have no spread to divide by."""
+SINGLE_PRECISION = 2e-7
+
+
+class Shift(TwoSampleMeasure):
+    """How many standard deviations apart the means are, in the cell where they differ most.
+
+    Cohen's d, so 0.2 is small and 0.8 large whatever the units or the number of samples. Its
+    p-value weighs each cell against its own noise, and its findings name the cells that differ.
+
+    Source: Cohen, Statistical power analysis for the behavioral sciences, 1988.
+    Example: autocorr(lags=3) | shift
+    """
+
+    range = (0.0, LARGEST)
+
+    def compute(self, left: Array, right: Array, shape: Shape) -> float:
+        first, second = (mean_and_variance(self.as_rows(side, shape)) for side in (left, right))
+        return float(shifts(first, second).max())
+
+
+def shifts(first: Array, second: Array) -> Array:
+    """Each cell's standardised difference, from two stacks of means and variances."""
+    gap, spread = abs(first[0] - second[0]), np.sqrt((first[1] + second[1]) / 2)
+    # A constant that was stored as float32 on one side is still the same constant.
+    rounding = SINGLE_PRECISION * np.maximum(abs(first[0]), abs(second[0]))
+    is_real = (gap > 0) & ((gap > rounding) | (spread > 1e-6 * rounding))
+    scale = np.maximum(spread, gap / LARGEST)
+    return np.minimum(np.divide(gap, scale, out=np.zeros_like(gap), where=is_real), LARGEST)

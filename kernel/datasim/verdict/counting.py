@@ -1,0 +1,25 @@
+"""Whether rare events are more common in one set than in another."""
+
+import math
+
+import numpy as np
+
+
+def excess_p(events: float, trials: float, real_events: float, real_trials: float) -> float:
+    """The chance of `events` or more in `trials`, at the rate that the real data showed.
+
+    The beta-binomial tail, which allows for that rate being an estimate. `real_events` may be a
+    fraction of one, to say how rare an event never seen is thought to be.
+    """
+    count, wanted = max(round(trials), 1), round(events)
+    if wanted < 1:
+        return 1.0
+    hits, misses = real_events, max(real_trials - real_events, 0.0) + 1
+    steps = np.arange(count)
+    first = (
+        math.lgamma(count + misses) - math.lgamma(count + hits + misses)
+        + math.lgamma(hits + misses) - math.lgamma(misses)
+    )
+    ratios = (count - steps) * (steps + hits) / ((steps + 1) * (count - steps - 1 + misses))
+    logs = first + np.cumsum(np.log(ratios))
+    return min(1.0, float(np.exp(logs[min(wanted, count) - 1 :]).sum()))

@@ -1,0 +1,164 @@
+"""Where a dataset differs, in plain words and the data's own units."""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from datasim.core.events import finished
+from datasim.core.phrases import amount, listed
+from datasim.core.quantity import Cell, Quantity
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
+from datasim.data.dataset import Dataset
+from datasim.recipe.distance import moments_stage
+from datasim.recipe.execution import apply, chunk_size, execute, summarise
+from datasim.recipe.learning import taught
+from datasim.recipe.recipe import Recipe
+from datasim.verdict import pictures
+from datasim.verdict.checks import Check
+from datasim.verdict.pictures import Picture
+
+MOST_PER_CHECK = 6
+MOST_PER_FEATURE = 3
+MOST_FINDINGS = 20
+CELLS_EXAMINED = 300
+ECHO = 0.6
+"""A secondary finding is dropped beside a primary one on its feature of this share of its size."""
+SIZE_WORDS = ((0.05, "trivial"), (0.3, "small"), (0.8, "medium"), (np.inf, "large"))
+ORDERED_AXES = ("lag", "band", STEP)
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    features: tuple[str, ...] = ()
+    size: float = 0.0
+    """In standard deviations of the samples; for a rule or for copies, the share of rows."""
+    magnitude: str | None = None
+    """The size in a word."""
+    p_value: float | None = None
+    recipe: str | None = None
+    picture: Picture | None = field(default=None, compare=False, repr=False)
+    is_secondary: bool = False
+
+
+def size_word(size: float) -> str:
+    return next(word for limit, word in SIZE_WORDS if size < limit)
+
+
+class CellReader:
+    """Reads the cells of a recipe that ends in `shift`, on the unscaled data."""
+
+    def __init__(self, check: Check, real: Dataset, other: Dataset) -> None:
+        assert check.cells
+        self.check, self.sizes, self.sides = check, check.cells.sizes, (real, other)
+        self.plan = Recipe(check.recipe).plan(real.shape)
+        self.stages = finished(taught(self.plan.stages, self.sides))
+        self.shape = self.plan.result.without(SAMPLE)
+        self.level_names = {**other.level_names, **real.level_names}
+
+    def quantity(self, index: int) -> Quantity:
+        at = self._position(index)
+        features = (self.shape[FEATURE].label(at[FEATURE]),) if FEATURE in at else ()
+        quantity = Quantity(features=features)
+        for stage in self.stages:
+            quantity = stage.block.quantity(quantity, Cell(at, self.level_names), stage.before)
+        unsaid = [f"{name} {at[name]}" for name in at if name.startswith((STEP, "component"))]
+        phrase = f"mean {quantity.phrase} at {listed(unsaid)}" if unsaid else quantity.phrase
+        return replace(quantity, phrase=phrase)
+
+    def findings(self, indices: Sequence[int], p_value: float | None) -> list[Finding]:
+        """One for each of the largest cells that is about other features than those before it."""
+        chosen: dict[tuple[str, ...], tuple[int, Quantity]] = {}
+        for index in sorted(indices, key=lambda index: -self.sizes[index])[:CELLS_EXAMINED]:
+            quantity = self.quantity(index)
+            chosen.setdefault(tuple(sorted(quantity.features)), (index, quantity))
+            if len(chosen) == MOST_PER_CHECK:
+                break
+        return [self._finding(index, quantity, p_value) for index, quantity in chosen.values()]
+
+    def _finding(self, index: int, quantity: Quantity, p_value: float | None) -> Finding:
+        statistic = quantity.statistic
+        real, other = map(statistic, self._inputs) if statistic else (m[index] for m in self._means)
+        real_text, other_text = quantity.show(real), quantity.show(other)
+        claim = f"is {other_text}, real {real_text}"
+        if real_text == other_text:
+            claim = f"is slightly {'above' if other > real else 'below'} the real {real_text}"
+        subject = f"{listed(quantity.features)}: " if quantity.features else ""
+        picture = self._picture(index, quantity) or pictures.bars([""], [real], [other], quantity.show)
+        size, is_secondary = float(self.sizes[index]), quantity.role == "secondary"
+        text = f"{subject}{quantity.phrase} {claim}"
+        return Finding(text, quantity.features, size, size_word(size), p_value, self.check.recipe, picture, is_secondary)
+
+    def _picture(self, index: int, quantity: Quantity) -> Picture | None:
+        if quantity.columns:
+            axis, names = self.stages[-1].before.axes[-1], self.level_names
+            show = self._input_quantity().show
+            return pictures.of_columns(self._inputs, axis, quantity.columns, names, show)
+        at = self._position(index)
+        for name in (name for name in ORDERED_AXES if name in at):
+            line = tuple(slice(None) if key == name else place for key, place in at.items())
+            x = np.arange(self.shape[name].size, dtype=float)
+            curves = tuple((x, means.reshape(self.shape.sizes)[line]) for means in self._means)
+            return Picture("curves", curves, name, show_y=quantity.show)
+        values = [self._per_sample(side, index) for side in self.sides]
+        if len(np.unique(np.concatenate(values))) <= 2:
+            return None
+        return pictures.histogram(values, "by sample", quantity.show)
+
+    def _input_quantity(self) -> Quantity:
+        quantity = Quantity()
+        for stage in self.stages[:-1]:
+            quantity = stage.block.quantity(quantity, Cell({}), stage.before)
+        return quantity
+
+    def _position(self, index: int) -> dict[str, int]:
+        return dict(zip(self.shape.names, map(int, np.unravel_index(index, self.shape.sizes)), strict=True))
+
+    def _per_sample(self, side: Dataset, index: int) -> Array:
+        """One cell's values, for as many evenly spaced samples as one chunk holds."""
+        count = min(len(side), max(chunk_size(self.stages), 100))
+        rows = side.taking(np.arange(count) * len(side) // count).whole()
+        return apply(self.stages, rows).reshape(count, -1)[:, index]
+
+    @functools.cached_property
+    def _inputs(self) -> list[Array]:
+        return [finished(execute(self.stages[:-1], side)).whole() for side in self.sides]
+
+    @functools.cached_property
+    def _means(self) -> list[Array]:
+        blend = moments_stage(self.stages, self.plan)
+        assert blend
+        runs = (summarise(self.stages, blend, side, np.array([0, len(side)])) for side in self.sides)
+        return [finished(run)[0, 0].ravel() for run in runs]
+
+
+def whole_recipe_finding(check: Check, p_value: float) -> Finding:
+    """For a measure that does not say where the difference lies."""
+    assert check.floor
+    text = (
+        f"{check.recipe} is {amount(check.distance)}, where real against real gives "
+        f"{amount(check.floor.low)} to {amount(check.floor.high)}"
+    )
+    picture = pictures.bars([""], [check.floor.median], [check.distance], amount)
+    return Finding(text, (), check.distance, None, p_value, check.recipe, picture)
+
+
+def most_telling(findings: Sequence[Finding]) -> list[Finding]:
+    """Largest first, without echoes, and not so many on one feature that they hide another."""
+    primary: dict[str, float] = {}
+    for finding in findings:
+        if not finding.is_secondary and len(finding.features) == 1:
+            primary[finding.features[0]] = max(primary.get(finding.features[0], 0), finding.size)
+    kept: list[Finding] = []
+    told: Counter[tuple[str, ...]] = Counter()
+    for finding in sorted(findings, key=lambda finding: -finding.size):
+        cause = max((primary.get(name, 0) for name in finding.features), default=0)
+        is_echo = finding.is_secondary and cause > 0 and cause >= ECHO * finding.size
+        key = (finding.recipe or "",) if len(finding.features) > 2 else finding.features
+        if not is_echo and (told[key] < MOST_PER_FEATURE or not key):
+            told[key] += 1
+            kept.append(finding)
+    return kept[:MOST_FINDINGS]

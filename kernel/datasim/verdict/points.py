@@ -1,0 +1,88 @@
+"""Samples as points, among which copies lie close together.
+
+A window gives several points, one per passage of half its length, so that a stretch copied at
+another offset still meets its original.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasim.core.shape import STEP, Array, Indices
+from datasim.core.workers import spans
+from datasim.data.dataset import Dataset
+from datasim.verdict.dependence import Sampled, even_bounds
+
+MOST_DIMENSIONS = 64
+LONGEST_PASSAGE = 24
+FEWEST_VALUES = 8
+MOST_PASSAGES = 6
+MOST_REFERENCES = 2_000_000
+CATEGORY_DIMENSIONS = 6
+VALUES_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    coordinates: Array
+    samples: Indices
+    offsets: Indices
+
+
+class Space:
+    """One way to place samples, on the real data's scale."""
+
+    def __init__(self, real: Sampled) -> None:
+        shape = real.data.shape
+        self.steps = shape[STEP].size if shape.names[1:2] == (STEP,) else 1
+        self.columns = shape.axes[-1].columns
+        rows = self._steps_of(real.data.taking(even_bounds(len(real.data), min(len(real.data), 5000))[:-1]).whole())
+        rows = np.ma.masked_invalid(rows.reshape(-1, rows.shape[-1]))
+        self.centre = rows.mean(axis=0).filled(0)
+        spread = rows.std(axis=0).filled(0)
+        self.spread = np.where(spread > 1e-12 * abs(self.centre), spread, 1.0)
+        wanted = max(-(-self.steps // 2), -(-FEWEST_VALUES // rows.shape[1]))
+        self.length = min(self.steps, wanted, LONGEST_PASSAGE)
+        width = self.length * self._standardised(rows.filled(np.nan)[np.newaxis, :1]).shape[-1]
+        self.projection = None
+        if width > MOST_DIMENSIONS:
+            self.projection = np.random.default_rng(0).standard_normal((width, MOST_DIMENSIONS))
+
+    def references(self, real: Sampled) -> Points:
+        """Every passage of the real data, once."""
+        count, offsets = len(real.data), self.steps - self.length + 1
+        # Overlapping windows hold the same passages, so a part of the windows has them all.
+        skip = max(1, int(offsets * real.overlap / self.steps / 1.5)) if real.overlap > 1 else 1
+        samples = np.unique(np.append(np.arange(0, count, skip), count - 1))
+        thinning = -(-len(samples) * offsets // MOST_REFERENCES)
+        return self._points(real.data, samples, np.arange(0, offsets, thinning))
+
+    def queries(self, data: Dataset, most: int) -> Points:
+        """A few passages from each of at most `most` evenly spaced samples."""
+        last = self.steps - self.length
+        passages = min(MOST_PASSAGES, 1 + -(-2 * last // self.length))
+        offsets = np.unique(np.linspace(0, last, passages).astype(np.int64))
+        return self._points(data, even_bounds(len(data), min(len(data), most))[:-1], offsets)
+
+    def _points(self, data: Dataset, samples: Indices, offsets: Indices) -> Points:
+        steps = offsets[:, np.newaxis] + np.arange(self.length)
+        parts = []
+        for span in spans(len(samples), VALUES_AT_ONCE // (steps.size * len(self.centre))):
+            values = self._standardised(self._steps_of(data.taking(samples[slice(*span)]).whole()))
+            passages = values[:, steps].reshape(len(values) * len(offsets), -1)
+            parts.append(passages if self.projection is None else passages @ self.projection)
+        return Points(np.concatenate(parts), samples.repeat(len(offsets)), np.tile(offsets, len(samples)))
+
+    def _steps_of(self, values: Array) -> Array:
+        return values.reshape(len(values), self.steps, -1)
+
+    def _standardised(self, values: Array) -> Array:
+        scores = (values - self.centre) / self.spread
+        if not self.columns:
+            return scores
+        ordered = [column.is_ordered for column in self.columns]
+        # A gap lies well outside its column; the bits of a category's hash place it at random.
+        numbers = np.nan_to_num(scores[..., ordered], nan=-4.0)
+        codes = np.nan_to_num(values[..., np.logical_not(ordered)])[..., np.newaxis]
+        digits = codes // 256.0 ** np.arange(CATEGORY_DIMENSIONS) % 256 / 256
+        return np.concatenate([numbers, digits.reshape(*values.shape[:2], -1)], axis=-1)

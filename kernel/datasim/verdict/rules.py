@@ -1,0 +1,170 @@
+"""Rules that the real data always obeys, and the share of other rows that break them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datasim.core.phrases import shown
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis
+from datasim.verdict.counting import excess_p
+from datasim.verdict.dependence import Sampled
+
+Mask = NDArray[np.bool_]
+
+FEWEST_ROWS = 20
+MOST_COLUMNS_IN_PAIRS = 200
+MOST_LEVELS = 30
+MOST_ROWS_OF_WINDOWS = 1_000_000
+SCREENED_ROWS = 64
+ROUNDING = 2e-7
+"""Values that were stored as float32 are still equal."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    columns: tuple[int, ...]
+    broken: Callable[[Array], Mask]
+    """Which rows of a (row, column) matrix break it. Missing values never do."""
+    reach: float = 1.0
+    """How many neighbouring rows make one chance to break it."""
+    usual: float = 0.0
+    """The share of unseen real rows that would break it too."""
+
+
+@dataclass(frozen=True)
+class Breach:
+    text: str
+    features: tuple[str, ...]
+    share: float
+    usual: float
+    p_value: float
+    """Corrected for all the rules that could have been learnt."""
+
+
+class Rules:
+    def __init__(self, real: Sampled) -> None:
+        self.axis = real.data.shape[FEATURE] if FEATURE in real.data.shape else Axis(FEATURE, 1)
+        rows, self._steps = _rows(real)
+        self._row_count, self._candidates = len(rows), 0
+        self._names, self._in_time = real.data.level_names, real.reach > 1
+        self.rules = list(self._learn(rows)) if len(rows) >= FEWEST_ROWS else []
+
+    def breaches(self, other: Sampled) -> list[Breach]:
+        """How each rule fares on `other`."""
+        rows, steps = _rows(other)
+        return [self._breach(rule, rule.broken(rows), steps, other.reach > 1) for rule in self.rules]
+
+    def _breach(self, rule: Rule, broken: Mask, steps: int, in_time: bool) -> Breach:
+        span = max(steps, round(rule.reach) if in_time else 1)
+        events = np.logical_or.reduceat(broken, np.arange(0, len(broken), span))
+        chances = self._row_count / max(self._steps, rule.reach, span)
+        # Rare events come in bursts where rows are in time order; a burst counts once.
+        count = events.sum() - (np.sum(events[1:] & events[:-1]) if in_time and events.mean() < 0.2 else 0)
+        p_value = excess_p(count, len(events), 1 + rule.usual * chances, chances)
+        features = tuple(map(self.axis.label, rule.columns))
+        share = float(broken.mean())
+        return Breach(rule.text, features, share, rule.usual, min(1.0, p_value * self._candidates))
+
+    def _learn(self, rows: Array) -> Iterator[Rule]:
+        kinds = [self.axis.column(at).kind for at in range(self.axis.size)]
+        used = [at for at in range(len(kinds)) if np.sum(~np.isnan(rows[:, at])) >= FEWEST_ROWS]
+        numbers, dates, categories = (
+            [at for at in used if kinds[at] in wanted]
+            for wanted in (("number", "flag"), ("date",), ("category",))
+        )
+        for at in numbers:
+            yield from self._of_number(rows, at)
+        for group in (numbers, dates):
+            yield from self._of_pairs(rows, group[:MOST_COLUMNS_IN_PAIRS])
+        for at in categories:
+            yield self._known_levels(rows, at)
+        for at in (at for at in used if kinds[at] in ("category", "flag")):
+            yield from self._forced_zeros(rows, at, [n for n in numbers if n != at])
+
+    def _of_number(self, rows: Array, at: int) -> Iterator[Rule]:
+        self._candidates += 2
+        name, values = self.axis.label(at), rows[:, at]
+        if np.nanmin(values) >= 0:
+            yield Rule(f"{name} is never negative", (at,), lambda x: x[:, at] < 0, self._reach(values))
+        if not np.any(values % 1 > 0):
+            yield Rule(f"{name} is a whole number", (at,), lambda x: x[:, at] % 1 > 0)
+
+    def _of_pairs(self, rows: Array, columns: list[int]) -> Iterator[Rule]:
+        self._candidates += len(columns) * (len(columns) - 1)
+        few = rows[:: max(1, len(rows) // SCREENED_ROWS), columns]
+        possible = ~_below(few[:, :, np.newaxis], few[:, np.newaxis, :]).any(axis=0)
+        lows, highs = np.nanmin(rows[:, columns], axis=0), np.nanmax(rows[:, columns], axis=0)
+        # Columns whose ranges do not meet are in order by their units alone.
+        possible &= (lows[:, np.newaxis] < highs) & (lows < highs) & (lows < highs)[:, np.newaxis]
+        held = {
+            (columns[i], columns[j])
+            for i, j in zip(*np.nonzero(possible), strict=True)
+            if i != j and not _below(rows[:, columns[i]], rows[:, columns[j]]).any()
+        }
+        for high, low in sorted(held):
+            if (low, high) not in held:
+                yield self._ordering(rows, high, low, ">=")
+            elif high < low:
+                yield self._ordering(rows, high, low, "=")
+
+    def _ordering(self, rows: Array, high: int, low: int, sign: str) -> Rule:
+        def broken(x: Array) -> Mask:
+            return _below(x[:, high], x[:, low]) | (_below(x[:, low], x[:, high]) & (sign == "="))
+
+        text = f"{self.axis.label(high)} {sign} {self.axis.label(low)}"
+        reach = 1.0 if sign == "=" else self._reach(rows[:, high] - rows[:, low])
+        return Rule(text, (high, low), broken, reach)
+
+    def _known_levels(self, rows: Array, at: int) -> Rule:
+        self._candidates += 1
+        codes, counts = np.unique(rows[~np.isnan(rows[:, at]), at], return_counts=True)
+        # Good and Turing: new levels turn up about as often as levels seen just once.
+        usual = float(np.sum(counts == 1) / len(rows))
+        text = f"{self.axis.label(at)} has only levels that the real data has"
+        return Rule(text, (at,), lambda x: ~np.isin(x[:, at], codes) & ~np.isnan(x[:, at]), usual=usual)
+
+    def _forced_zeros(self, rows: Array, at: int, numbers: list[int]) -> Iterator[Rule]:
+        codes, counts = np.unique(rows[~np.isnan(rows[:, at]), at], return_counts=True)
+        is_set = abs(rows[:, numbers]) > 0
+        rates = is_set.mean(axis=0)
+        for level in np.argsort(-counts, kind="stable")[:MOST_LEVELS]:
+            self._candidates += len(numbers)
+            never = ~is_set[rows[:, at] == codes[level]].any(axis=0)
+            # Zero in so many rows must be beyond what the column's other zeros explain.
+            for place in np.flatnonzero(never & (rates * counts[level] > 8)):
+                yield self._forced_zero(at, codes[level], numbers[place])
+
+    def _forced_zero(self, at: int, code: float, number: int) -> Rule:
+        level = shown(self._names[code]) if code in self._names else f"{code:g}"
+        text = f"{self.axis.label(number)} is 0 where {self.axis.label(at)} is {level}"
+        return Rule(text, (number, at), lambda x: (x[:, at] == code) & (abs(x[:, number]) > 0))
+
+    def _reach(self, margins: Array) -> float:
+        """How many rows a series needs to wander as far as its usual margin."""
+        margins = margins[~np.isnan(margins)]
+        if not self._in_time or len(margins) < 2 or not np.ptp(margins):
+            return 1.0
+        step = np.mean(np.diff(margins) ** 2)
+        return float(np.clip(np.median(margins) ** 2 / step, 1, len(margins)))
+
+
+def _below(first: Array, second: Array) -> Mask:
+    slack = ROUNDING * np.maximum(abs(first), abs(second))
+    return np.asarray(first < second - slack)
+
+
+def _rows(side: Sampled) -> tuple[Array, int]:
+    """Every step once, as (row, column), and how many rows come from one independent sample."""
+    data = side.data
+    width = data.shape[FEATURE].size if FEATURE in data.shape else 1
+    if STEP not in data.shape:
+        values = data.whole()
+        return np.moveaxis(values, data.shape.index(FEATURE) if width > 1 else -1, -1).reshape(-1, width), 1
+    steps, skip = data.shape[STEP].size, max(1, round(side.overlap))
+    skip = max(skip, len(data) * steps // MOST_ROWS_OF_WINDOWS)
+    values = data.taking(np.arange(0, len(data), skip)).whole()
+    order = [data.shape.index(name) for name in (SAMPLE, STEP)]
+    return np.moveaxis(values, order, (0, 1)).reshape(-1, width), 1 if side.overlap > 1 else steps

@@ -1,0 +1,67 @@
+"""The recipes that run when none is given. Each ends in `shift`, so their sizes compare."""
+
+from datasim.core.errors import RecipeError
+from datasim.core.shape import STEP
+from datasim.data.loading import Source
+from datasim.recipe.recipe import Recipe
+from datasim.verdict.study import Study
+
+LONGEST_LAG = 8
+
+SERIES = {
+    "level": 'mean(along="step")',
+    "spread": "spread",
+    "spread of changes": "diff | spread",
+    "distribution": "distribution",
+    "tails": "diff | tails",
+    "memory": "autocorr(lags={lags})",
+    "volatility clustering": "diff | abs | autocorr(lags={few_lags})",
+    "direction of time": "diff | skew",
+    "course of a window": "diff",
+    "spectrum": "spectrum",
+    "coupling": "diff | crosscorr",
+    "lead and lag": "diff | crosscorr(lag=1)",
+    "coupling of levels": 'mean(along="step") | pairs',
+    "diversity of levels": 'mean(along="step") | distribution',
+    "diversity of spreads": "diff | spread | distribution",
+}
+TABLE = {
+    "level": "level",
+    "spread": "deviation",
+    "distribution": "distribution",
+    "categories": "categories",
+    "missing values": "missing",
+    "pairs": "pairs",
+    "joint structure": "regions",
+}
+
+
+def default_suite(real: Source, window: int | None = None) -> dict[str, Recipe]:
+    """The recipes that `compare` runs on this data, by what they look at.
+
+    Change the dict and pass it to `compare` as `recipe=`.
+    """
+    return suite_for(Study(real, (), window, needs_samples=True))
+
+
+def suite_for(study: Study) -> dict[str, Recipe]:
+    shape = study.whole.real.shape
+    if STEP in shape:
+        lags = max(1, min(LONGEST_LAG, shape[STEP].size // 3))
+        texts = {name: text.format(lags=lags, few_lags=min(lags, 3)) for name, text in SERIES.items()}
+    else:
+        texts = dict(TABLE)
+        if not any(column.kind in ("category", "date") for column in shape.axes[-1].columns or ()):
+            del texts["categories"]
+    suite = {name: Recipe(text, "shift") for name, text in texts.items()}
+    return {name: recipe for name, recipe in suite.items() if fits(recipe, study)} or {
+        "level": Recipe("shift")
+    }
+
+
+def fits(recipe: Recipe, study: Study) -> bool:
+    try:
+        recipe.plan(study.view(recipe).real.shape)
+    except RecipeError:
+        return False
+    return True

@@ -1,0 +1,129 @@
+"""Does a model trained on the other data work on real data?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasim.core.errors import DataError
+from datasim.core.phrases import listed, shown, suggestion
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
+from datasim.data.dataset import Dataset
+from datasim.verdict.dependence import even_bounds
+from datasim.verdict.splitting import split
+from datasim.verdict.study import View
+
+HELD_OUT = 0.3
+MOST_ROWS = 50_000
+MOST_LEVELS = 200
+MOST_CLASSES = 100
+WHOLE_NUMBER_CLASSES = 10
+STEPS_USED = 24
+
+
+@dataclass(frozen=True)
+class Utility:
+    """Scores on held-out real data; higher is better."""
+
+    target: str
+    metric: str
+    trained_on_other: float
+    trained_on_real: float
+    baseline: float
+    """Of the commonest class, the mean or, in a series, the step before."""
+
+
+class UtilityJudge:
+    """Predicts a table's target column, or the last step of a window's target feature."""
+
+    def __init__(self, view: View, target: str | int, seed: int) -> None:
+        shape = view.real.shape
+        if shape.names not in ((SAMPLE, FEATURE), (SAMPLE, STEP, FEATURE)) or shape.nbytes <= 8 * shape.sizes[0]:
+            raise DataError(f"target= needs a table or windows to predict from, not {shape}.")
+        names, self.axis, self.seed = view.real.feature_names, shape[FEATURE], seed
+        is_place = type(target) is int and -len(names) <= target < len(names)
+        if not is_place and target not in names:
+            raise DataError(
+                f"The target must be one of {listed(names, 'or')}, but it is {shown(target)}."
+                f"{suggestion(str(target), names)}"
+            )
+        self.place = int(target) % len(names) if is_place else names.index(str(target))
+        train, test = view.real, view.holdout
+        if test is None:
+            train, test = split(view.sampled(view.real), HELD_OUT, np.random.default_rng(seed))
+        self.x, self.y, self.before = self._rows(test)
+        known = self._rows(train)[1]
+        if min(len(known), len(self.y)) < 2:
+            raise DataError(f"The target {names[self.place]} is nearly always missing. Choose another.")
+        levels = np.unique(known)
+        few = len(levels) <= WHOLE_NUMBER_CLASSES and not np.any(levels % 1) and STEP not in shape
+        self.is_class = few or not self.axis.column(self.place).is_ordered
+        if self.is_class and len(levels) > MOST_CLASSES:
+            raise DataError(
+                f"A target may have {MOST_CLASSES} classes, but {names[self.place]} has "
+                f"{len(levels)}. Merge the rare ones."
+            )
+        self.classes = levels
+        self.baseline = self._score(self._constant(known))
+        self.on_real = self._score(self._predictions(train))
+
+    def judge(self, other: Dataset) -> Utility:
+        metric = "accuracy" if self.is_class else "R²"
+        score = self._score(self._predictions(other))
+        return Utility(self.axis.label(self.place), metric, score, self.on_real, self.baseline)
+
+    def _rows(self, data: Dataset) -> tuple[Array, Array, Array]:
+        """The inputs, what to predict from them, and what that is added to."""
+        values = data.taking(even_bounds(len(data), min(len(data), MOST_ROWS))[:-1]).whole()
+        if values.ndim == 2:
+            values = values[~np.isnan(values[:, self.place])]
+            return np.delete(values, self.place, axis=1), values[:, self.place], np.zeros(len(values))
+        # Trees cannot follow a trend, so they predict the change from the step before.
+        past, before = values[:, -STEPS_USED:-1], values[:, -2, self.place]
+        inputs = np.concatenate([np.diff(past, axis=1), past[:, -1:]], axis=1)
+        return inputs.reshape(len(values), -1), values[:, -1, self.place] - before, before
+
+    def _predictions(self, train: Dataset) -> Array:
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+        x, y, _ = self._rows(train)
+        if self.is_class and self.axis.column(self.place).is_ordered:
+            y = self.classes[abs(y[:, np.newaxis] - self.classes).argmin(axis=1)]
+        elif self.is_class:
+            x, y = x[np.isin(y, self.classes)], y[np.isin(y, self.classes)]
+        usable = ~np.isnan(x).all(axis=0)
+        if len(np.unique(y)) < 2 or not usable.any():
+            return self._constant(y) if len(y) else np.full(len(self.y), np.inf if self.is_class else 0)
+        x, test, is_category = x.copy(), self.x.copy(), np.zeros(x.shape[1], bool)
+        columns = [c for at, c in enumerate(self.axis.columns or ()) if at != self.place]
+        for at in (at for at, column in enumerate(columns) if not column.is_ordered):
+            is_category[at] = True
+            x[:, at], test[:, at] = _numbered(x[:, at], test[:, at])
+        kind = HistGradientBoostingClassifier if self.is_class else HistGradientBoostingRegressor
+        model = kind(
+            categorical_features=is_category[usable],
+            min_samples_leaf=max(1, min(20, len(y) // 20)),
+            l2_regularization=1.0,
+            early_stopping=False,
+            random_state=self.seed % 2**32,
+        )
+        model.fit(x[:, usable], np.searchsorted(self.classes, y) if self.is_class else y)
+        predicted = model.predict(test[:, usable])
+        return np.asarray(self.classes[predicted] if self.is_class else predicted)
+
+    def _constant(self, known: Array) -> Array:
+        levels, counts = np.unique(known, return_counts=True)
+        return np.full(len(self.y), levels[counts.argmax()] if self.is_class else known.mean())
+
+    def _score(self, predicted: Array) -> float:
+        if self.is_class:
+            return float(np.mean(predicted == self.y))
+        error, variance = np.mean((predicted - self.y) ** 2), np.var(self.y + self.before)
+        return float(1 - error / variance) if variance > 0 else float(error == 0)
+
+
+def _numbered(train: Array, test: Array) -> tuple[Array, Array]:
+    """Category codes as 0, 1, 2... for the commonest in `train`, and NaN for the rest."""
+    codes, counts = np.unique(train[~np.isnan(train)], return_counts=True)
+    numbers = {code: at for at, code in enumerate(codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])}
+    first, second = (np.array([numbers.get(code, np.nan) for code in side]) for side in (train, test))
+    return first, second
