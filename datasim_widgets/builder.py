@@ -1,5 +1,6 @@
 """The `Builder` widget."""
 
+import functools
 import itertools
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,9 @@ from datasim.core.step import Step, named
 from datasim.data.loading import Source, as_dataset, name_of
 from datasim.recipe.previews import Previews
 from datasim.report.comparing import comparing
-from datasim.verdict.study import Study, by_name
+from datasim.verdict.study import Study, View, by_name
+from datasim.verdict.inquiry import Inquiry
+from datasim.core.shape import Shape
 from datasim_widgets import editing, messages
 from datasim_widgets.messages import Message
 from datasim_widgets.running import Running
@@ -116,8 +119,9 @@ class Builder(anywidget.AnyWidget):
         try:
             real = as_dataset(self._datasets[selection["real"]], name=selection["real"])
             others = {name: self._datasets[name] for name in selection["others"]}
-            self._study = Study(real, others, selection["window"], self._scale, self._paired)
-            self._previews = Previews([self._study.real, *self._study.others])
+            study = Study(real, others, selection["window"], self._scale, self._paired)
+            study.view(Recipe())
+            self._study, self._previews = study, functools.cache(_previews_of)
         except DatasimError as error:
             self._data_error = error
         self.set_trait("selection", selection)
@@ -134,10 +138,14 @@ class Builder(anywidget.AnyWidget):
     def _run(self, recipe: Recipe, study: Study | None) -> Run[Report | None]:
         if not study:
             return None
-        yield from self._previews.run(recipe.steps)
-        if not (study.others and recipe and isinstance(recipe[-1], Measure)):
+        yield from self._previews(study.view(recipe)).run(recipe.steps)
+        if not (study.names and recipe and isinstance(recipe[-1], Measure)):
             return None
-        return (yield from comparing(study, [recipe], self._resamples, self._seed))
+        return (yield from comparing(study, Inquiry.of(recipe, self._resamples, self._seed)))
+
+    def _shape_for(self, chain: editing.Chain) -> Shape:
+        assert self._study
+        return self._study.view(Recipe(*chain[:1])).real.shape
 
     def _describe_data(self) -> None:
         choices = [{"name": name, "sizes": sizes(value)} for name, value in self._datasets.items()]
@@ -148,7 +156,7 @@ class Builder(anywidget.AnyWidget):
         )
 
     def _describe_chain(self, run: int) -> None:
-        shape = self._study.real.shape if self._study else None
+        shape = self._shape_for if self._study else None
         message = messages.chain_message(Recipe(self.recipe).steps, shape, self._paired)
         self.send(message | {"run": run, "recipe": self.recipe})
 
@@ -197,10 +205,14 @@ class Builder(anywidget.AnyWidget):
         item: Step | int = (
             named(request["item"])() if isinstance(request["item"], str) else request["item"]
         )
-        drop = (chain, item, request["slot"], self._study.real.shape, self._paired)
+        drop = (chain, item, request["slot"], self._shape_for, self._paired)
         if not editing.fits(*drop):
             raise DatasimError(editing.refusal(*drop))
         return Recipe(*editing.dropped(chain, item, request["slot"])[0])
+
+
+def _previews_of(view: View) -> Previews:
+    return Previews([view.scaled(side) for side in (view.real, *view.others)])
 
 
 def _given_datasets(real: Source, others: Source) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Edits to a chain, and which of them the rank check allows."""
 
+from collections.abc import Callable
+
 from datasim.core.errors import RecipeError
 from datasim.core.measure import Measure
 from datasim.core.shape import Shape
@@ -8,6 +10,8 @@ from datasim.recipe.checking import fitting_stages, make_plan
 from datasim.recipe.parsing import parse_value
 
 Chain = tuple[Step, ...]
+ShapeFor = Callable[[Chain], Shape]
+"""The shape that a chain starts from: table blocks see more columns than others."""
 
 
 def slots(chain: Chain) -> range:
@@ -36,25 +40,26 @@ def with_setting(chain: Chain, position: int, name: str, text: str) -> Chain:
     return (*chain[:position], step.changed(**{name: value}), *chain[position + 1 :])
 
 
-def fits(chain: Chain, item: Step | int, slot: int, shape: Shape, paired: bool) -> bool:
+def fits(chain: Chain, item: Step | int, slot: int, shape: ShapeFor, paired: bool) -> bool:
     """Whether the dropped step fits, and leaves no more of the chain unfit than before."""
     edited, position = dropped(chain, item, slot)
     unfit = _unfit(edited, shape, paired)
     return position < len(edited) - unfit and unfit <= _unfit(chain, shape, paired)
 
 
-def refusal(chain: Chain, item: Step | int, slot: int, shape: Shape, paired: bool) -> str:
+def refusal(chain: Chain, item: Step | int, slot: int, shape: ShapeFor, paired: bool) -> str:
     """Why a drop does not fit."""
     try:
-        make_plan(dropped(chain, item, slot)[0], shape, paired)
+        edited, _ = dropped(chain, item, slot)
+        make_plan(edited, shape(edited), paired)
     except RecipeError as error:
         return str(error)
     return ""
 
 
-def _unfit(chain: Chain, shape: Shape, paired: bool) -> int:
+def _unfit(chain: Chain, shape: ShapeFor, paired: bool) -> int:
     """How many steps there are from the first misfit on."""
-    stages, misfit = fitting_stages(chain, shape, paired)
+    stages, misfit = fitting_stages(chain, shape(chain), paired)
     return len(chain) - len(stages) if misfit else 0
 
 

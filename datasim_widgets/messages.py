@@ -14,14 +14,15 @@ from datasim.recipe.previews import StepDone
 from datasim.report import wording
 from datasim.report.report import Report, check_dict
 from datasim.verdict.checks import Check
-from datasim_widgets.editing import Chain, fits, slots
+from datasim_widgets.editing import Chain, ShapeFor, fits, slots
 
 Message = dict[str, Any]
 
 MOST_LINES = 10
+FINDINGS_SHOWN = 3
 
 
-def chain_message(chain: Chain, shape: Shape | None, paired: bool) -> Message:
+def chain_message(chain: Chain, shape: ShapeFor | None, paired: bool) -> Message:
     """The palette and the chain, with the slots where each of their steps may be dropped."""
 
     def places(item: Step | int) -> list[int]:
@@ -29,9 +30,9 @@ def chain_message(chain: Chain, shape: Shape | None, paired: bool) -> Message:
 
     shapes, problem = [], None
     if shape:
-        shapes = [shape, *(stage.after for stage in fitting_stages(chain, shape, paired)[0])]
+        shapes = [shape(chain), *(stage.after for stage in fitting_stages(chain, shape(chain), paired)[0])]
         try:
-            make_plan(chain, shape, paired)
+            make_plan(chain, shapes[0], paired)
         except RecipeError as error:
             problem = problem_of(error)
     return {
@@ -90,7 +91,10 @@ def done_message(report: Report | None) -> Message:
     return {
         "type": "done",
         "verdicts": [{"dataset": entry.name, "verdict": entry.verdict} for entry in datasets],
-        "notes": wording.all_notes(datasets),
+        "notes": [
+            *(f"{entry.name}: {f.text}" for entry in datasets for f in entry.findings[:FINDINGS_SHOWN] if f.magnitude or not f.recipe),
+            *wording.all_notes(datasets),
+        ],
     }
 
 

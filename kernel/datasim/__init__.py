@@ -11,7 +11,9 @@ from datasim.data.loading import load
 from datasim.recipe.recipe import Recipe
 from datasim.report.comparing import compare
 from datasim.report.report import Report
+from datasim.verdict.searching import search
 from datasim.verdict.suite import default_suite
+from datasim.verdict.validation import validate
 
 __version__ = "0.1.0"
 
@@ -39,4 +41,6 @@ __all__ = [
     "load",
     "measures",
     "param",
+    "search",
+    "validate",
 ]

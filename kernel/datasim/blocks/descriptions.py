@@ -106,19 +106,27 @@ def _moments(series: Array) -> Array:
     """`series` is (outer, step, inner)."""
     outer, length, inner = series.shape
     moments = np.empty((3, outer, inner))
+    sums = np.empty((4, inner))
+    mean, second, third, fourth = sums[0], sums[1], sums[2], sums[3]
     for i in range(outer):
+        sums[:] = 0.0
+        first = series[i, 0]
+        for step in range(length):
+            for j in range(inner):
+                mean[j] += series[i, step, j] - first[j]
         for j in range(inner):
-            first, offset, second = series[i, 0, j], 0.0, 0.0
-            for step in range(length):
-                offset += (series[i, step, j] - first) / length
-            for step in range(length):
-                second += (series[i, step, j] - first - offset) ** 2
-            deviation = np.sqrt(second / length)
-            third, fourth = 0.0, 0.0
-            for step in range(length if deviation > 0 else 0):
-                score = (series[i, step, j] - first - offset) / deviation
-                third += score * score * score
-                fourth += score * score * score * score
-            moments[0, i, j], moments[1, i, j] = deviation, third / length
-            moments[2, i, j] = max(fourth / length, 1.0)
+            mean[j] = first[j] + mean[j] / length
+        for step in range(length):
+            for j in range(inner):
+                second[j] += (series[i, step, j] - mean[j]) ** 2
+        for j in range(inner):
+            moments[0, i, j] = np.sqrt(second[j] / length)
+            second[j] = 1 / moments[0, i, j] if second[j] > 0 else 0.0
+        for step in range(length):
+            for j in range(inner):
+                score = (series[i, step, j] - mean[j]) * second[j]
+                third[j] += score * score * score
+                fourth[j] += score * score * score * score
+        for j in range(inner):
+            moments[1, i, j], moments[2, i, j] = third[j] / length, max(fourth[j] / length, 1.0)
     return moments

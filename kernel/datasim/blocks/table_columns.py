@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from datasim.core.block import Block
+from datasim.core.compiled import kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.learner import Learner
 from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
-from datasim.core.shape import SAMPLE, STEP, Array, Axis, Shape
+from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
 
 SINGLE_PRECISION = 2e-7
 SHARES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
@@ -121,13 +122,11 @@ class Distribution(TableBlock, Learner[Array]):
             # A value that was stored as float32 on one side must not fall across an edge.
             edges = edges + np.minimum(SINGLE_PRECISION * abs(edges), _scale(column) / 1000)
             learnt.append((edges, np.searchsorted(column, edges, "right") / len(column)))
-        return np.array(learnt).swapaxes(0, 1)
+        return plain(np.array(learnt).swapaxes(0, 1))
 
     def apply(self, state: Array, values: Array, shape: Shape) -> Array:
-        edges, usual = state
-        steps = values[..., self.ordered(shape)].reshape(len(values), -1, len(edges), 1)
-        shares = (steps <= edges).mean(axis=1)
-        return np.where(np.isnan(steps[:, 0]), usual, shares)
+        steps = plain(values).reshape(len(values), -1, values.shape[-1])
+        return _shares_at_most(steps, np.array(self.ordered(shape)), state[0], state[1])
 
     def learnt_quantity(self, state: Array, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         at, axis = self.place(cell, shape), self.columns(shape)
@@ -179,3 +178,20 @@ def _scale(column: Array) -> float:
     spread, size = float(column.std()), abs(float(column[0]))
     is_constant = np.ptp(column) <= SINGLE_PRECISION * size and len(np.unique(column)) <= 2
     return np.inf if is_constant or spread == 0 else spread
+
+
+@kernel
+def _shares_at_most(steps: Array, columns: Indices, edges: Array, usual: Array) -> Array:
+    count, length, _ = steps.shape
+    shares = np.empty((count, len(columns), edges.shape[1]))
+    series = np.empty(length)
+    for sample in range(count):
+        for at in range(len(columns)):
+            for step in range(length):
+                series[step] = steps[sample, step, columns[at]]
+            for edge in range(edges.shape[1]):
+                limit, below = edges[at, edge], 0
+                for step in range(length):
+                    below += series[step] <= limit
+                shares[sample, at, edge] = usual[at, edge] if np.isnan(series[0]) else below / length
+    return shares

@@ -12,7 +12,8 @@ from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
 from datasim.core.saving import save_text
 from datasim.recipe.recipe import Recipe
-from datasim.report.comparing import as_recipes, comparing
+from datasim.report.comparing import comparing
+from datasim.verdict.inquiry import Inquiry
 from datasim.report.page import render_page
 from datasim.verdict.judgement import Verdict
 from datasim.verdict.study import Study
@@ -24,30 +25,35 @@ def compare(
     real: Annotated[Path, Argument(help="The real data: CSV, Parquet or .npy.")],
     others: Annotated[list[Path], Argument(help="The datasets to compare with it.")],
     recipe: Annotated[
-        list[str] | None, Option(metavar="TEXT|FILE", help="A recipe. May be repeated.")
+        list[str] | None, Option(metavar="TEXT|FILE", help="A recipe in place of the default suite. May be repeated.")
     ] = None,
     window: Annotated[
         int | None, Option(help="Cut rows into all sliding windows of this many steps.")
     ] = None,
     seed: Annotated[int, Option(help="The same seed gives the same numbers.")] = 0,
     resamples: Annotated[
-        int | None, Option(help="Draws per floor and p-value: 499 by default, 0 for none.")
+        int | None, Option(help="Draws for each p-value; 0 for distances alone.")
     ] = None,
     scale: Annotated[bool, Option(help="Divide each feature by its real spread.")] = True,
     paired: Annotated[bool, Option("--paired", help="Rows correspond, in order.")] = False,
+    holdout: Annotated[Path | None, Option(help="Real data the generator never saw.")] = None,
+    target: Annotated[str | None, Option(help="A column to predict with a model trained on each dataset.")] = None,
+    tolerance: Annotated[float, Option(help="Accept differences up to this size.")] = 0.0,
+    copies: Annotated[bool, Option(help="Look for copies of real samples.")] = True,
     json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
     html: Annotated[Path | None, Option(help="Also save the report as one HTML file.")] = None,
     fail_on: Annotated[
-        str, Option(metavar="VERDICTS", help="Exit with 1 on these, such as differs,inconclusive.")
+        str, Option(metavar="VERDICTS", help="Exit with 1 on these, such as differs,copies.")
     ] = "",
 ) -> None:
-    """Measure each dataset's distance from the real one, beside its noise floor."""
-    failing = _verdicts(fail_on, resamples)
-    recipes = as_recipes([_recipe(given) for given in recipe or []])
+    """Say whether each dataset matches the real one, differs from it or copies it, and where."""
+    failing = _verdicts(fail_on, resamples, copies and not paired)
+    recipes = [_recipe(given) for given in recipe] if recipe else None
+    inquiry = Inquiry.of(recipes, resamples, seed, target, tolerance, copies)
     if html:
-        _require_fresh_target(html, [real, *others, *map(Path, recipe or [])])
-    study = Study(real, others, window, scale, paired)
-    report = with_progress_bar(comparing(study, recipes, resamples, seed))
+        _require_fresh_target(html, [real, *others, *map(Path, recipe or []), holdout or real])
+    study = Study(real, others, window, scale, paired, holdout, inquiry.is_suite)
+    report = with_progress_bar(comparing(study, inquiry))
     print(report.to_json() if json else report)
     if html:
         save_text(html, render_page(report.datasets))
@@ -61,14 +67,14 @@ def _recipe(given: str) -> Recipe:
     return Recipe.load(given) if is_path or given.lower().endswith(".recipe") else Recipe(given)
 
 
-def _verdicts(text: str, resamples: int | None) -> set[str]:
+def _verdicts(text: str, resamples: int | None, finds_copies: bool) -> set[str]:
     verdicts = {word.strip().lower() for word in text.split(",")} - {""}
     if unknown := verdicts - set(get_args(Verdict)):
         raise DatasimError(
             f"--fail-on takes {listed(get_args(Verdict), 'or')}, but it has {listed(unknown)}."
         )
-    if "copies" in verdicts and len(verdicts) == 1:
-        raise DatasimError("Recipes do not look for copies, so --fail-on copies could never fail.")
+    if "copies" in verdicts and not finds_copies:
+        raise DatasimError("--fail-on copies cannot fail with --no-copies or --paired. Drop one.")
     if verdicts and resamples == 0:
         raise DatasimError("--fail-on needs a verdict, but --resamples 0 gives none. Drop one.")
     return verdicts

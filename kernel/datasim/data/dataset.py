@@ -53,6 +53,12 @@ class Dataset:
         shape = self.shape.replacing(first.name, first._replace(size=len(rows), labels=None))
         return replace(self, shape=shape, order=self.original_rows(rows))
 
+    def copy_of_rows(self, rows: Indices) -> Dataset:
+        """`taking`, as a dataset that stands on its own."""
+        part = self.taking(rows)
+        texts = None if self.texts is None else self.texts.iloc[rows].reset_index(drop=True)
+        return replace(part, values=part.whole(), order=None, texts=texts)
+
     def holding(self, values: Array, shape: Shape) -> Dataset:
         """What a block made of this dataset."""
         return Dataset(values, shape.sized_like(values), self.name)

@@ -50,6 +50,8 @@ def as_table(dataset: Dataset) -> Dataset:
 
 def as_table_like(other: Dataset, real: Dataset, source: Dataset) -> Dataset:
     """`other` with the columns of the table `real`, which was made from `source`."""
+    if other.shape.axes[1:] == real.shape.axes[1:] and other.shape.axes[1].columns:
+        return other
     if not is_table(other):
         raise mismatch(other, real)
     features, names = real.shape[FEATURE], list(_columns(other))

@@ -1,6 +1,7 @@
 """The largest standardised difference between cell means."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasim.core.measure import TwoSampleMeasure
 from datasim.core.moments import mean_and_variance
@@ -31,8 +32,12 @@ class Shift(TwoSampleMeasure):
 def shifts(first: Array, second: Array) -> Array:
     """Each cell's standardised difference, from two stacks of means and variances."""
     gap, spread = abs(first[0] - second[0]), np.sqrt((first[1] + second[1]) / 2)
-    # A constant that was stored as float32 on one side is still the same constant.
+    scale, counts = np.maximum(spread, gap / LARGEST), (gap > 0) & is_variable(first, second)
+    return np.asarray(np.divide(gap, scale, out=np.zeros_like(gap), where=counts).clip(max=LARGEST))
+
+
+def is_variable(first: Array, second: Array) -> NDArray[np.bool_]:
+    """Which cells are more than one constant, even one stored as float32 on one side."""
     rounding = SINGLE_PRECISION * np.maximum(abs(first[0]), abs(second[0]))
-    is_real = (gap > 0) & ((gap > rounding) | (spread > 1e-6 * rounding))
-    scale = np.maximum(spread, gap / LARGEST)
-    return np.minimum(np.divide(gap, scale, out=np.zeros_like(gap), where=is_real), LARGEST)
+    differs = abs(first[0] - second[0]) > rounding
+    return np.asarray(differs | (np.sqrt(first[1] + second[1]) > 1e-6 * rounding))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from datasim.core.block import Treatment
 from datasim.core.events import Event, Run
@@ -88,6 +89,9 @@ def _step_done(position: int, plans: Sequence[Sequence[Stage]], sides: list[Data
         else:
             count = {1: CURVE_POINTS, 2: SAMPLES_SHOWN}.get(shape.rank, 1)
             values = apply(stages, side.rows(0, min(count, chunk_size(stages))))
+        if shape.rank == 2 and shape.axes[1].columns:
+            # Codes, dates and gaps share no scale, but their ranks do.
+            values = np.nan_to_num(pd.DataFrame(values).rank(pct=True).to_numpy())
         pictures.append(np.atleast_1d(values[(0,) * (values.ndim - 2)]))
     axes = (
         Shape(shape.axes[-2:]).sized_like(pictures[0]).axes if shape.rank else (Axis("value", 1),)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datasim.report import wording
+from datasim.report import drawing, pairs, wording
 from datasim.verdict.judgement import Judgement
 
 
@@ -24,4 +24,4 @@ def _render(template: str, datasets: Sequence[Judgement]) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    return environment.get_template(template).render(datasets=datasets, wording=wording)
+    return environment.get_template(template).render(datasets=datasets, wording=wording, drawing=drawing, pairs=pairs)

@@ -10,10 +10,14 @@ from typing import Any
 import pandas as pd
 
 from datasim.core.errors import DatasimError
+from datasim.core.phrases import listed
 from datasim.core.saving import save_text
+from datasim.report.pairs import pairs_frame
 from datasim.report.page import render_fragment, render_page
 from datasim.report.text import render_text
 from datasim.verdict.checks import Check
+from datasim.verdict.copies import Pair
+from datasim.verdict.findings import Finding
 from datasim.verdict.judgement import Judgement
 
 FORMAT = 1
@@ -51,6 +55,17 @@ class Report:
         ]
         return pd.DataFrame(rows)
 
+    def closest_pairs(self, name: str | None = None) -> pd.DataFrame:
+        """A dataset's samples that lie closest to real ones, each above its real neighbour.
+
+        `name` may be left out when there is one dataset.
+        """
+        by_name = {dataset.name: dataset for dataset in self.datasets}
+        dataset = self.datasets[0] if name is None and len(by_name) == 1 else by_name.get(name or "")
+        if dataset is None:
+            raise DatasimError(f"Name one of {listed(by_name, 'or')}; the name given is {name!r}.")
+        return pairs_frame(dataset)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON or one offline HTML page, by the file's ending."""
         is_json = report_suffix(path) == ".json"
@@ -78,7 +93,7 @@ def check_dict(check: Check) -> dict[str, Any]:
         "distance": check.distance,
         "floor": check.floor and dataclasses.asdict(check.floor),
         "p_value": check.p_value,
-    }
+    } | ({"name": check.name} if check.name else {})
 
 
 def _dataset_dict(dataset: Judgement) -> dict[str, Any]:
@@ -87,9 +102,31 @@ def _dataset_dict(dataset: Judgement) -> dict[str, Any]:
         "rank": dataset.rank,
         "verdict": dataset.verdict,
         "p_value": dataset.p_value,
-        "copied_share": None,
+        "size": dataset.size,
+        "copied_share": dataset.copies.share if dataset.copies else None,
         "checks": [check_dict(check) for check in dataset.checks],
-        "findings": [{"text": f.text, "features": list(f.features)} for f in dataset.findings],
+        "findings": [_finding_dict(finding) for finding in dataset.findings],
+        "closest_pairs": [_pair_dict(pair) for pair in dataset.copies.pairs] if dataset.copies else None,
+        "rules": [
+            {"text": rule.text, "features": list(rule.features), "broken_share": rule.share}
+            for rule in dataset.rules
+        ],
+        "utility": dataclasses.asdict(dataset.utility) if dataset.utility else None,
         "skipped": list(dataset.skipped),
         "notes": list(dataset.notes),
     }
+
+
+def _finding_dict(finding: Finding) -> dict[str, Any]:
+    return {
+        "text": finding.text,
+        "features": list(finding.features),
+        "size": finding.size,
+        "magnitude": finding.magnitude,
+        "p_value": finding.p_value,
+        "recipe": finding.recipe,
+    }
+
+
+def _pair_dict(pair: Pair) -> dict[str, Any]:
+    return {"other": pair.other, "real": pair.real, "closeness": pair.closeness, "shift": pair.shift}

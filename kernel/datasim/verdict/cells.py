@@ -1,14 +1,16 @@
 """The test behind `shift`: each cell's difference against that cell's own noise."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from datasim.core.shape import Array, Indices, Shape
+from datasim.core.shape import FEATURE, Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
-from datasim.verdict import drift
+from datasim.measures.shifts import is_variable, shifts
+from datasim.verdict.drift import Drift, grouped
 from datasim.verdict.permutation import Layout
 from datasim.verdict.redrawing import Units
 
@@ -17,7 +19,6 @@ Mask = NDArray[np.bool_]
 CELLS_AT_ONCE = 512
 SURE = 0.01
 """The error rate, over a check's cells, at which one is named in a finding."""
-FEWEST_FOR_DRIFT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,57 +30,70 @@ class Cells:
     evidence: Array
     """Chi-squared with one degree of freedom, roughly, if nothing differs."""
     sure: Mask
-    drifting: Mask
-    apart: Mask
-    """Where drift from a common start, or onward from the other's end, cannot be the cause."""
+    drift: Drift
     means: tuple[Array, Array]
 
 
 def weigh_cells(
     pool: Sequence[Units],
-    dependent: Sequence[bool],
     layout: Layout,
     sides: Indices,
     shape: Shape,
-    sizes: Array,
-    means: tuple[Array, Array],
+    moments: Sequence[Array],
+    drift: Drift,
 ) -> tuple[Array, Cells]:
-    """The strongest and the mean evidence over the cells, for each row of `sides`.
+    """Test statistics for each row of `sides`, and what the first, observed, row says of each cell.
 
-    The first suits a fault in one feature, the second a slight one in many.
+    The strongest evidence of any cell suits a fault in one feature, and the summed evidence a
+    slight one in many. The strongest among averages over features suits one that all share.
     """
-    parts = [
-        (units.content[:, 0].reshape(len(units), -1), units.counts, stretches)
+    columns = _stretch_totals(pool, layout) * (is_variable(*moments) & ~drift.drifting)
+    columns = _unit_length(columns)
+    evidence = functools.partial(_evidence, sides.astype(np.float32), layout)
+    largest, summed, observed = evidence(columns, drift.inflation)
+    statistics = [largest, summed]
+    if FEATURE in shape and shape[FEATURE].size > 1:
+        at = shape.index(FEATURE)
+        averages = columns.reshape(-1, *shape.sizes).sum(axis=at + 1).reshape(len(columns), -1)
+        inflation = drift.inflation.reshape(shape.sizes).mean(axis=at).ravel()
+        statistics.append(evidence(_unit_length(averages), inflation)[0])
+    sure = observed > np.quantile(largest[1:], 1 - SURE)
+    cells = Cells(shifts(*moments), observed, sure, drift, (moments[0][0], moments[1][0]))
+    # Rounding makes draws that are the same split of the stretches tie exactly.
+    return np.array(statistics).round(3), cells
+
+
+def _stretch_totals(pool: Sequence[Units], layout: Layout) -> Array:
+    """Each stretch's sum of deviations from the common mean, as (stretch, cell)."""
+    origin = pool[0].content[0, 0].ravel()
+    groups = [
+        grouped(units.content[:, 0].reshape(len(units), -1) - origin, units.counts, stretches)
         for units, stretches in zip(pool, layout.stretches, strict=True)
     ]
-    origin = parts[0][0][0]
-    groups = [drift.grouped(values - origin, counts, count) for values, counts, count in parts]
     offsets, counts = (np.concatenate(column) for column in zip(*groups, strict=True))
-    totals = (offsets - counts @ offsets / counts.sum()) * counts[:, np.newaxis]
+    return np.asarray((offsets - counts @ offsets / counts.sum()) * counts[:, np.newaxis])
 
-    slow = [p for p, yes in zip(parts, dependent, strict=True) if yes and p[2] >= FEWEST_FOR_DRIFT]
-    persistent = drift.persistence(slow, shape) if slow else np.zeros(len(sizes))
-    drifting = persistent > drift.DRIFTING
-    lengths = np.linalg.norm(totals, axis=0)
-    tested = (sizes > 0) & (lengths > 0) & ~drifting
+
+def _unit_length(columns: Array) -> Array:
+    lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    return np.asarray(columns / np.where(lengths > 0, lengths, 1))
+
+
+def _evidence(
+    labels: NDArray[np.float32], layout: Layout, columns: Array, inflation: Array
+) -> tuple[Array, Array, Array]:
+    """The largest and the summed likelihood ratio of each draw, and each cell's in the first."""
     first, second = layout.stretches
-    norm = np.sqrt(first * second / (first + second))
-    columns = (totals * np.where(tested, 1 / (norm * np.where(tested, lengths, 1)), 0)).astype("f4")
-    labels = sides.astype("f4")
-    excess = drift.inflation(persistent, min(layout.stretches)).astype("f4")
+    scaled = (columns * np.sqrt((first + second) / (first * second))).astype(np.float32)
 
     def part(span: tuple[int, int]) -> tuple[Array, Array, Array]:
-        explained = np.minimum((labels @ columns[:, slice(*span)]) ** 2, 1 - 1e-5)
-        odds = explained / (1 - explained)
-        odds[0] /= excess[slice(*span)]
-        evidence = np.log1p(odds, out=odds)
-        return evidence.max(axis=1), evidence.sum(axis=1), evidence[0].copy()
+        odds = labels @ scaled[:, slice(*span)]
+        np.minimum(np.square(odds, out=odds), 1 - 1e-5, out=odds)
+        odds /= 1 - odds
+        odds[0] /= inflation[slice(*span)]
+        ratios = np.log1p(odds, out=odds)
+        return ratios.max(axis=1), ratios.sum(axis=1), ratios[0].copy()
 
-    largest, summed, observed = zip(*in_parallel(part, spans(len(sizes), CELLS_AT_ONCE)), strict=True)
-    weight = max(first + second - 2.5, 0.5)
-    # Rounding makes draws that are the same split of the stretches tie exactly.
-    statistics = (weight * np.array([np.max(largest, 0), np.sum(summed, 0)], float)).round(3)
-    evidence = weight * np.concatenate(observed).astype(float)
-    sure = evidence > np.quantile(statistics[0, 1:], 1 - SURE)
-    apart = drift.stands_apart(parts[0][0], parts[1][0]) | (not all(dependent))
-    return statistics, Cells(sizes, evidence, sure, drifting, apart, means)
+    largest, summed, observed = zip(*in_parallel(part, spans(len(inflation), CELLS_AT_ONCE)), strict=True)
+    weight = np.float64(max(first + second - 2.5, 0.5))
+    return weight * np.max(largest, 0), weight * np.sum(summed, 0), weight * np.concatenate(observed)

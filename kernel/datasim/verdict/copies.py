@@ -14,7 +14,7 @@ from datasim.data.dataset import Dataset
 from datasim.verdict.counting import excess_p
 from datasim.verdict.dependence import Sampled
 from datasim.verdict.neighbours import nearest_two
-from datasim.verdict.overlap import row_hashes, step_hashes
+from datasim.verdict.overlap import Hashes, row_hashes, step_hashes
 from datasim.verdict.points import Points, Space
 
 RATIOS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65)
@@ -24,7 +24,8 @@ COMPARISONS = 2e9
 """Queries are limited so that the search makes about this many comparisons at most."""
 FEWEST_REAL = 8
 PAIRS_SHOWN = 5
-RAREST_IN_TABLES = 0.02
+MOST_CROWDING = 10
+RAREST_IN_TABLES = 0.01
 RAREST_IN_SERIES = 1e-5
 """The fewest close samples to expect of unseen data. Rows can coincide; long passages cannot."""
 LEVEL = 0.0025
@@ -85,12 +86,24 @@ class CopyFinder:
 
     def find(self, other: Sampled) -> Copies:
         close = self._closeness(other)
-        tests = [self._near(close, ratio) for ratio in RATIOS] + [self._verbatim(other)]
+        hashes = row_hashes(step_hashes(other.data))
+        crowding = self._crowding(hashes)
+        tests = [self._near(close, ratio, crowding) for ratio in RATIOS]
+        tests.append(self._verbatim(hashes, other.overlap, crowding))
         p_value = min(1.0, len(tests) * min(p for p, _ in tests))
         shares = [share for p, share in tests if len(tests) * p <= LEVEL]
         return Copies(float(max(shares, default=0.0)), p_value, self._pairs(close, other.data))
 
-    def _near(self, close: Closeness, ratio: float) -> tuple[float, float]:
+    def _crowding(self, hashes: Hashes) -> float:
+        """How many times more often than unseen real data this would meet a real row by chance.
+
+        A generator that favours common rows meets its own rows more often too, and that bounds
+        how often it meets the real ones (Cauchy-Schwarz).
+        """
+        own, real = _collisions(np.unique(hashes, return_counts=True)[1]), _collisions(self.repeats)
+        return float(np.clip(np.sqrt(own / real), 1, MOST_CROWDING)) if real else 1.0
+
+    def _near(self, close: Closeness, ratio: float, crowding: float) -> tuple[float, float]:
         """The p-value and the excess share of samples at least this close."""
         events, trials = self._events(close, ratio)
         seen, chances = self._events(self.own, ratio)
@@ -100,28 +113,28 @@ class CopyFinder:
             if more / more_chances > seen / chances:
                 seen, chances, baseline = 0.0, 0.0, self.unseen
             seen, chances = seen + more, chances + more_chances
-        # In d dimensions a ratio under t has chance t^d; half of d errs on the safe side.
+        # In d dimensions a ratio under t has chance t^d; 3/4 of d errs on the safe side.
         dimension = -1 / min(np.log(self.own.ratios.clip(1e-3)).mean(), -1e-3)
-        prior = np.clip(chances * ratio ** (dimension / 2), self.rarest, 1.0)
+        prior = np.clip(chances * ratio ** (0.75 * dimension), self.rarest, 1.0)
         share, usual = (np.mean((c.ratios <= ratio) | c.is_verbatim) for c in (close, baseline))
-        return excess_p(events, trials, seen + prior, chances), _excess(share, usual)
+        return excess_p(events, trials, crowding * seen + prior, chances), _excess(share, usual)
 
     def _events(self, close: Closeness, ratio: float) -> tuple[float, float]:
         """Independent close meetings and chances of one. A real sample counts once."""
         met = len(np.unique(close.matches[close.ratios <= ratio]))
         return np.ceil(met / close.per_event) if close is not self.own else met / close.per_event, len(close.ratios) / close.per_event
 
-    def _verbatim(self, other: Sampled) -> tuple[float, float]:
+    def _verbatim(self, hashes: Hashes, overlap: float, crowding: float) -> tuple[float, float]:
         """Exact copies among all samples, however many and however often real rows repeat."""
-        count, total = len(other.data), self.repeats.sum()
-        repeats = self._repeats(other)
+        count, total = len(hashes), self.repeats.sum()
+        repeats = self._repeats(hashes)
         lone, pairs = np.sum(self.repeats == 1), 2 * np.sum(self.repeats == 2)
         usual, usual_lone = 1 - lone / total, pairs / total
         if self.holdout:
-            unseen = self._repeats(self.holdout)
+            unseen = self._repeats(row_hashes(step_hashes(self.holdout.data)))
             usual, usual_lone = max(usual, np.mean(unseen > 0)), max(usual_lone, np.mean(unseen == 1))
-        share, reach = np.mean(repeats > 0), max(other.overlap, 1.0)
-        trials, chances = count / reach, total / max(self.real.overlap, 1.0) / 2
+        share = np.mean(repeats > 0)
+        trials, chances = count / overlap, total / max(self.real.overlap, 1.0) / 2
         # A generator that favours common rows hits many too, but not the rows seen only once.
         if np.mean(repeats == 1) < 0.8 * lone / total * _excess(share, usual):
             return 1.0, 0.0
@@ -129,12 +142,12 @@ class CopyFinder:
             hits, rate = np.mean(repeats == 1), usual_lone
         else:
             hits, rate = share, usual
+        rate = 1 - (1 - rate) ** crowding
         prior = self.rarest if rate == 0 else 1.0
         return excess_p(hits * trials, trials, rate * chances + prior, chances), _excess(share, usual)
 
-    def _repeats(self, side: Sampled) -> Indices:
+    def _repeats(self, hashes: Hashes) -> Indices:
         """How often the real data has each sample."""
-        hashes = row_hashes(step_hashes(side.data))
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         return np.where(self.hashes[places] == hashes, self.repeats[places], 0)
 
@@ -179,6 +192,12 @@ class CopyFinder:
             if len(pairs) == PAIRS_SHOWN:
                 break
         return pairs
+
+
+def _collisions(repeats: Indices) -> float:
+    """The chance that two samples are the same."""
+    total = float(repeats.sum())
+    return float(repeats @ (repeats - 1.0)) / max(total * (total - 1), 1)
 
 
 def _excess(share: float, usual: float) -> float:

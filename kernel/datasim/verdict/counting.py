@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+SMALLEST_P = 1e-15
+
 
 def excess_p(events: float, trials: float, real_events: float, real_trials: float) -> float:
     """The chance of `events` or more in `trials`, at the rate that the real data showed.
@@ -22,4 +24,4 @@ def excess_p(events: float, trials: float, real_events: float, real_trials: floa
     )
     ratios = (count - steps) * (steps + hits) / ((steps + 1) * (count - steps - 1 + misses))
     logs = first + np.cumsum(np.log(ratios))
-    return min(1.0, float(np.exp(logs[min(wanted, count) - 1 :]).sum()))
+    return float(np.clip(np.exp(logs[min(wanted, count) - 1 :]).sum(), SMALLEST_P, 1.0))

@@ -2,20 +2,49 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from datasim.core.shape import FEATURE, Array, Indices, Shape
 from datasim.verdict.dependence import even_bounds
+from datasim.verdict.redrawing import Units
+from datasim.verdict.stretches import Dependence
 
 PARTS = 4
 """Persistence is the correlation between neighbouring quarters of a stretch."""
 ORDINARY = 0.3
 DRIFTING = 0.72
 """Beyond this a cell cannot be told from a random walk, for which no p-value holds."""
-JUNCTION = 4
-"""Two series join if their ends are within this many of their usual steps."""
+FEWEST_STRETCHES = 4
+JUNCTION, JUNCTION_SHARE = 3, 0.025
+"""Two series join if their ends are within 3 times their usual move over 2.5% of their length."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """For each cell of a check, flattened."""
+
+    inflation: Array
+    """By how much stretches understate the variance of its mean, beyond the usual."""
+    drifting: NDArray[np.bool_]
+    apart: NDArray[np.bool_]
+    """Whether drift from a common start, or onward from the other's end, is ruled out."""
+
+    @classmethod
+    def of(cls, pool: Sequence[Units], sides: Sequence[Dependence], cells: Shape) -> "Drift":
+        means = [units.content[:, 0].reshape(len(units), -1) for units in pool]
+        slow = [
+            (values, units.counts, stretches)
+            for values, units, side in zip(means, pool, sides, strict=True)
+            if not side.is_independent
+            and (stretches := round(side.size / side.stretch())) >= FEWEST_STRETCHES
+        ]
+        persistent = _persistence(slow, cells) if slow else np.zeros(means[0].shape[1])
+        grid, factors = _inflations(min([32, *(stretches for *_, stretches in slow)]))
+        apart = _stands_apart(*means) if len(slow) == 2 else np.ones(len(persistent), bool)
+        return cls(np.interp(persistent, grid, factors / factors[0]), persistent > DRIFTING, apart)
 
 
 def grouped(means: Array, counts: Indices, groups: int) -> tuple[Array, Indices]:
@@ -25,7 +54,7 @@ def grouped(means: Array, counts: Indices, groups: int) -> tuple[Array, Indices]
     return np.add.reduceat(means * counts[:, np.newaxis], starts) / totals[:, np.newaxis], totals
 
 
-def persistence(sides: Sequence[tuple[Array, Indices, int]], cells: Shape) -> Array:
+def _persistence(sides: Sequence[tuple[Array, Indices, int]], cells: Shape) -> Array:
     """For each cell, from each side's unit means, their counts and its number of stretches."""
     power, lagged, parts = np.zeros(cells.nbytes // 8), np.zeros(cells.nbytes // 8), []
     for means, counts, stretches in sides:
@@ -43,19 +72,13 @@ def persistence(sides: Sequence[tuple[Array, Indices, int]], cells: Shape) -> Ar
     return np.asarray(estimate + (1 + 3 * estimate) / max(parts))
 
 
-def inflation(persistent: Array, stretches: int) -> Array:
-    """By how much stretches understate the variance of each cell's mean, beyond the usual."""
-    grid, factors = _inflations(min(max(stretches, 2), 32))
-    return np.asarray(np.interp(persistent, grid, factors / factors[0]))
-
-
-def stands_apart(first: Array, second: Array) -> NDArray[np.bool_]:
-    """Whether, cell by cell, the two sides neither start together nor continue each other."""
-    if min(len(first), len(second)) < 2:
-        return np.zeros(first.shape[1], bool)
-    step = np.minimum(*(abs(np.diff(side, axis=0)).mean(axis=0) for side in (first, second)))
+def _stands_apart(first: Array, second: Array) -> NDArray[np.bool_]:
+    moves = []
+    for side in (first, second):
+        lag = max(1, round(JUNCTION_SHARE * len(side)))
+        moves.append(abs(side[lag:] - side[:-lag]).mean(axis=0))
     gaps = abs(np.array([first[0] - second[0], first[-1] - second[0], first[0] - second[-1]]))
-    return np.asarray(gaps.min(axis=0) > JUNCTION * step)
+    return np.asarray(gaps.min(axis=0) > JUNCTION * np.minimum(*moves))
 
 
 def _ratio(lagged: Array, power: Array) -> Array:

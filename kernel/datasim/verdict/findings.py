@@ -26,6 +26,8 @@ MOST_FINDINGS = 20
 CELLS_EXAMINED = 300
 ECHO = 0.6
 """A secondary finding is dropped beside a primary one on its feature of this share of its size."""
+LARGE = 1.5
+"""Shares give huge sizes once two sets barely overlap, so no echo counts as larger."""
 SIZE_WORDS = ((0.05, "trivial"), (0.3, "small"), (0.8, "medium"), (np.inf, "large"))
 ORDERED_AXES = ("lag", "band", STEP)
 
@@ -156,7 +158,7 @@ def most_telling(findings: Sequence[Finding]) -> list[Finding]:
     told: Counter[tuple[str, ...]] = Counter()
     for finding in sorted(findings, key=lambda finding: -finding.size):
         cause = max((primary.get(name, 0) for name in finding.features), default=0)
-        is_echo = finding.is_secondary and cause > 0 and cause >= ECHO * finding.size
+        is_echo = finding.is_secondary and cause > 0 and cause >= ECHO * min(finding.size, LARGE)
         key = (finding.recipe or "",) if len(finding.features) > 2 else finding.features
         if not is_echo and (told[key] < MOST_PER_FEATURE or not key):
             told[key] += 1

@@ -1,5 +1,6 @@
 """The noise floor: the distances between two samples of the real process."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,17 +36,17 @@ def floor_distances(
     dependence: Dependence,
     other_size: int,
     draws: int,
-    rng: np.random.Generator,
+    seed: int,
 ) -> Run[Array]:
     """Draw both sides from the real data alone, by a circular block bootstrap of its units."""
     span = max(1, round(min(dependence.stretch(), units.size / 2) / dependence.unit))
-    left = _bootstrap(len(units), span, len(units), draws, rng)
+    left = _bootstrap(len(units), span, len(units), draws, (seed, 0))
     pool = [units]
     wanted = other_size / dependence.unit
     if redrawer.is_extreme:
-        left, right = _split(len(units), span, other_size / (units.size + other_size), draws, rng)
+        left, right = _split(len(units), span, other_size / (units.size + other_size), draws, seed)
     elif wanted >= FEWEST_UNITS_DRAWN or dependence.unit == 1:
-        right = _bootstrap(len(units), span, wanted, draws, rng)
+        right = _bootstrap(len(units), span, wanted, draws, (seed, 1))
     else:
         count = min(units.size // other_size, redrawer.most_units)
         starts = even_bounds(units.size, count)[:-1, np.newaxis]
@@ -54,36 +55,40 @@ def floor_distances(
         )
         pool.append(runs)
         left = np.pad(left, [(0, 0), (0, count)])
-        right = np.pad(_bootstrap(count, 1, 1, draws, rng), [(0, 0), (len(units), 0)])
+        right = np.pad(_bootstrap(count, 1, 1, draws, (seed, 1)), [(0, 0), (len(units), 0)])
     return (
         yield from redrawer.scores(redrawer.scorer(pool), left, right, (units.size, other_size))
     )
 
 
-def _bootstrap(
-    units: int, span: int, wanted: float, draws: int, rng: np.random.Generator
-) -> Indices:
+@functools.lru_cache(maxsize=16)
+def _bootstrap(units: int, span: int, wanted: float, draws: int, seed: tuple[int, ...]) -> Indices:
     """How often each draw takes each unit, when it takes `wanted` in stretches of `span`."""
+    rng = np.random.default_rng(seed)
     # Stretches vary about their own mean, not the true one; drawing fewer makes up for that.
     length = max(1, round(wanted * (1 - span / units)))
-    taken = np.zeros((draws, units), np.int64)
     whole, rest = divmod(length, span)
-    starts = rng.multinomial(whole, np.full(units, 1 / units), size=draws)
-    for offset in range(span):
-        taken += np.roll(starts, offset, axis=1)
+    if whole > 4 * units:
+        starts = rng.multinomial(whole, np.full(units, 1 / units), size=draws)
+    else:
+        cells = rng.integers(units, size=(draws, whole)) + units * np.arange(draws)[:, np.newaxis]
+        starts = np.bincount(cells.ravel(), minlength=draws * units).reshape(draws, units)
+    running = np.hstack([starts[:, -span:], starts]).cumsum(axis=1)
+    taken = running[:, span:] - running[:, :-span]
     last = (rng.integers(units, size=(draws, 1)) + np.arange(rest)) % units
     taken[np.arange(draws)[:, np.newaxis], last] += 1
-    return taken
+    return np.asarray(taken)
 
 
 def _split(
-    units: int, span: int, share: float, draws: int, rng: np.random.Generator
+    units: int, span: int, share: float, draws: int, seed: int
 ) -> tuple[Indices, Indices]:
     """Two disjoint sets of stretches, the second with `share` of the units.
 
     They are smaller than the sides they stand for, but the gap between two extremes depends on
     the ratio of the sizes far more than on the sizes themselves.
     """
+    rng = np.random.default_rng(seed)
     stretch = (np.arange(units) + rng.integers(units, size=(draws, 1))) % units // span
     keys = np.take_along_axis(rng.random((draws, units)), stretch, axis=1)
     places = keys.argsort(axis=1, kind="stable").argsort(axis=1)

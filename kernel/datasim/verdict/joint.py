@@ -13,12 +13,12 @@ def joint_p_values(groups: Sequence[Array]) -> list[float]:
 
     A group has a row per statistic: the observed value, then its resamples.
     """
-    scores = [np.max([_studentised(row) for row in group], axis=0) for group in groups]
+    scores = [np.max([studentised(row) for row in group], axis=0) for group in groups]
     largest = np.max(scores, axis=0)
     return [p_value(score[0], largest[1:]) for score in scores]
 
 
-def _studentised(values: Array) -> Array:
+def studentised(values: Array) -> Array:
     """Scale by the upper tail, so that statistics of any distribution alarm about equally often.
 
     Unlike ranks, this still tells a gross difference from a resample that happens to be the top.

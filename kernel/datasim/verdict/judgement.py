@@ -144,13 +144,13 @@ def _findings(check: Check, p_value: float, study: Study) -> list[Finding]:
 def _drifting(check: Check, study: Study) -> tuple[list[Finding], list[Finding]]:
     """Of the cells that no p-value covers, those too large to be drift, and those that may be."""
     cells = check.cells
-    if not cells or not np.any(notable := cells.drifting & (cells.sizes > NOTABLE_DRIFT)):
+    if not cells or not np.any(notable := cells.drift.drifting & (cells.sizes > NOTABLE_DRIFT)):
         return [], []
     reader = _reader(check, study)
     role = reader.quantity(int(notable.argmax())).role
     if role == "secondary":
         return [], []
-    gross = notable & cells.apart & (cells.sizes > GROSS_DRIFT)
+    gross = notable & cells.drift.apart & (cells.sizes > GROSS_DRIFT)
     if role == "magnitude":
         gross = notable & (np.maximum(*cells.means) ** 2 > GROSS_RATIO * np.minimum(*cells.means) ** 2)
     sure, unsure = (reader.findings(np.flatnonzero(m).tolist(), None) for m in (gross, notable & ~gross))

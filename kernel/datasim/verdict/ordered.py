@@ -58,7 +58,7 @@ class OrderedJudge:
         floor = yield from within(self._resampled(from_real, other, 0), "noise floor", 0.1, 0.55)
         null = yield from within(self._resampled(swapped, other, 1), "p-value", 0.55, 1.0)
         check = dataclasses.replace(check, floor=Floor.of(floor))
-        return check.tested(np.append(distance, null)[np.newaxis], lay_out((dependence[0], dependence[1])))
+        return check.tested(np.append(distance, null)[np.newaxis], lay_out(dependence, dependence))
 
     def _resampled(self, draw: Draw, other: Dataset, stream: int) -> Run[Array]:
         def one(index: int) -> float:

@@ -1,15 +1,22 @@
 """The p-value: how often swapping whole stretches between the sides gives as large a distance."""
 
+import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from datasim.core.shape import Array, Indices
+from datasim.data.dataset import Dataset
 from datasim.verdict.dependence import Sampled, even_bounds
 from datasim.verdict.stretches import Dependence
 
 TIE = 1e-9
+MEMORIES_APART = 1.5
+"""Samples this many memories apart correlate by about 0.05."""
+FEWEST_KEPT = 12
+RUNS = 4
 
 
 @dataclass(frozen=True)
@@ -29,52 +36,54 @@ class Layout:
         return (2 if first == second else 1) / math.comb(first + second, first)
 
 
-def testable_sizes(
-    sides: tuple[Sampled, Sampled], most_units: int, is_extreme: bool
-) -> tuple[int, int]:
-    """How many samples of each side the test can use.
+def made_alike(
+    sides: Sequence[Sampled], dependence: Sequence[Dependence], most_units: int
+) -> list[Sampled]:
+    """Both sides cut down until their stretches can stand in for each other.
 
-    Stretches of one length can be swapped only if both sides were sampled in the same way. If
-    one overlaps and the other does not, the test still holds for sides of equal size cut into
-    equally many stretches, so the larger is thinned.
+    A stretch of overlapping windows varies far more than as many separate ones, so the more
+    dependent side is thinned to the other's spacing. A side that would then be too many times
+    larger for its units to match the other's is shortened.
     """
-    first, second = (len(side.data) for side in sides)
-    overlaps, reaches = sorted(s.overlap for s in sides), sorted(s.reach for s in sides)
-    smaller = min(first, second)
-    if reaches[1] == 1:
-        most = smaller * max(1, most_units // 8)
-    else:
-        alike = overlaps[1] <= 1.5 * overlaps[0] and reaches[1] <= 3 * reaches[0]
-        fits = max(first, second) <= smaller * most_units / 8
-        most = max(first, second) if alike and fits else smaller
-        if is_extreme and not alike:
-            # An extreme grows with the number of different values, so none may count twice.
-            most = max(1, min(int(len(side.data) / side.overlap) for side in sides))
-    return min(first, most), min(second, most)
+    sides = list(sides)
+    for at, (own, other) in enumerate([dependence, dependence[::-1]]):
+        if other.is_independent and not own.is_independent:
+            spacing = max(own.overlap, min(MEMORIES_APART * own.memory, own.size / FEWEST_KEPT))
+            sides[at] = Sampled(_thinned(sides[at].data, spacing))
+        elif own.overlap > 1.5 * other.overlap:
+            spacing = own.overlap / other.overlap
+            sides[at] = Sampled(_thinned(sides[at].data, spacing), other.overlap, own.memory / spacing)
+    most = min(len(side.data) for side in sides) * max(1, most_units // 8)
+    return [side.with_data(_runs(side.data, most)) if len(side.data) > most else side for side in sides]
 
 
-def thinned(side: Sampled, size: int) -> Sampled:
-    """`size` samples spread evenly over all of `side`."""
-    share = size / len(side.data)
-    data = side.data.taking(even_bounds(len(side.data), size)[:-1])
-    return Sampled(data, max(1.0, side.overlap * share), side.memory * share)
+def _thinned(data: Dataset, spacing: float) -> Dataset:
+    return data.taking(even_bounds(len(data), max(1, round(len(data) / max(spacing, 1))))[:-1])
 
 
-def lay_out(sides: tuple[Dependence, Dependence]) -> Layout:
-    """Cut both sides into stretches of about one length."""
+def _runs(data: Dataset, size: int) -> Dataset:
+    """`size` samples in a few runs, spread evenly over `data`."""
+    run = np.arange(size) * RUNS // size
+    return data.taking(np.arange(size) + run * (len(data) - size) // (RUNS - 1))
+
+
+def lay_out(sides: Sequence[Dependence], given: Sequence[Dependence]) -> Layout:
+    """Cut both sides into stretches of about one length. `given` is before `made_alike`."""
     sizes = [side.size for side in sides]
     length = max(side.stretch(sum(sizes) / 2) for side in sides)
     fewer = max(1, math.floor(min(sizes) / length + 0.25))
     length = min(sizes) / fewer
     first, second = (min(round(s.size / length), round(s.size / s.unit)) for s in sides)
-    needed = max(side.samples_needed for side in sides)
-    too_slow = any(side.is_too_slow_for(length) for side in sides)
-    return Layout((first, second), too_slow, needed, any(side.is_short for side in sides))
+    needed = max(side.samples_needed for side in given)
+    available = sum(side.size for side in given) / 2
+    too_slow = any(side.is_too_slow_for(side.stretch(max(available, side.size))) for side in given)
+    return Layout((first, second), too_slow, needed, any(side.is_short for side in given))
 
 
-def permutations(layout: Layout, draws: int, rng: np.random.Generator) -> Indices:
+@functools.lru_cache(maxsize=4)
+def permutations(stretches: tuple[int, int], draws: int, seed: int) -> Indices:
     """A row per draw with 1 for each stretch that goes left: as observed, then at random."""
-    observed = np.repeat([1, 0], layout.stretches)
+    observed, rng = np.repeat([1, 0], stretches), np.random.default_rng([seed, 2])
     return np.vstack([observed, rng.permuted(np.tile(observed, (draws, 1)), axis=1)])
 
 

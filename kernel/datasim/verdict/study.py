@@ -4,6 +4,8 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
 from datasim.core.errors import DataError
 from datasim.core.shape import Array
 from datasim.data.cleaning import complete_samples, require_finite
@@ -13,6 +15,7 @@ from datasim.data.matching import matched, samples_first, spreads
 from datasim.data.tables import as_table, as_table_like, is_table
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.dependence import sampled
+from datasim.verdict.splitting import split
 
 SERIES_WINDOW = 24
 
@@ -54,7 +57,7 @@ class Study:
         self.source = samples_first(source)
         named = by_name(others)
         self.names = list(named)
-        self._rest = [as_dataset(other, window, name) for name, other in named.items()]
+        self._rest = [samples_first(as_dataset(other, window, name)) for name, other in named.items()]
         if holdout is not None:
             self._rest.append(as_dataset(holdout, window, "holdout"))
 
@@ -78,6 +81,15 @@ class Study:
 
     def view(self, recipe: Recipe) -> View:
         return self.whole if recipe.reads_columns(self.source) else self.numbers
+
+    def halves(self, seed: int) -> tuple["Study", "Study"]:
+        """Two studies of the same datasets that share no sample."""
+        view, parts = self.whole, []
+        for given, side in zip((self.source, *self._rest), (view.real, *view.others), strict=False):
+            halves = split(view.sampled(side), 0.5, np.random.default_rng(seed))
+            parts.append([given.copy_of_rows(half.original_rows(np.arange(len(half)))) for half in halves])
+        first, second = (Study(real, dict(zip(self.names, rest, strict=True)), scale=self.scale) for real, *rest in zip(*parts, strict=True))
+        return first, second
 
     def _sides(self, real: Dataset, match: Callable[[Dataset], Dataset]) -> list[Dataset]:
         return [real, *map(match, self._rest)]

@@ -7,14 +7,14 @@ import numpy as np
 
 from datasim.core.events import Run, within
 from datasim.core.shape import SAMPLE, Array
-from datasim.measures.shifts import shifts
 from datasim.recipe.checking import Plan
 from datasim.recipe.learning import learns, taught
 from datasim.verdict.cells import weigh_cells
 from datasim.verdict.checks import Check
 from datasim.verdict.dependence import Sampled
+from datasim.verdict.drift import Drift
 from datasim.verdict.floor import Floor, floor_distances
-from datasim.verdict.permutation import lay_out, permutations, testable_sizes, thinned, unit_draws
+from datasim.verdict.permutation import lay_out, made_alike, permutations, unit_draws
 from datasim.verdict.redrawing import FromCells, Redrawer, Score, Units, redrawer
 from datasim.verdict.stretches import Dependence
 
@@ -62,33 +62,30 @@ class UnorderedJudge:
     def _floor(self, size: int) -> Run[Array]:
         if size not in self._floors:
             engine, units = yield from self._real_alone()
-            rng, draws = np.random.default_rng([self.seed, 0]), min(self.resamples, MOST_FLOOR_DRAWS)
+            draws = min(self.resamples, MOST_FLOOR_DRAWS)
             self._floors[size] = yield from floor_distances(
-                engine, self.real.data, units, _dependence(self.real, units), size, draws, rng
+                engine, self.real.data, units, _dependence(self.real, units), size, draws, self.seed
             )
         return self._floors[size]
 
     def _test(
         self, check: Check, engine: Redrawer, sides: list[Sampled], whole: list[Units], score: Score
     ) -> Run[Check]:
-        sizes = testable_sizes((sides[0], sides[1]), engine.most_units, engine.is_extreme)
-        pool = list(whole)
-        for at, size in enumerate(sizes):
-            if size < pool[at].size:
-                sides[at] = thinned(sides[at], size)
-                pool[at] = yield from engine.units(sides[at].data)
+        given = list(map(_dependence, sides, whole))
+        alike, pool = made_alike(sides, given, engine.most_units), list(whole)
+        for at, side in enumerate(alike):
+            if len(side.data) < whole[at].size:
+                pool[at] = yield from engine.units(side.data)
                 score = engine.scorer(pool)
-        first, second = map(_dependence, sides, pool)
-        layout = lay_out((first, second))
-        draws = permutations(layout, self.resamples, np.random.default_rng([self.seed, 1]))
+        layout = lay_out(list(map(_dependence, alike, pool)), given)
+        draws = permutations(layout.stretches, self.resamples, self.seed)
         if isinstance(engine, FromCells):
-            real, other = map(engine.moments, whole)
-            dependent = [not side.is_independent for side in (first, second)]
-            cells, found = self.plan.result.without(SAMPLE), shifts(real, other)
-            statistics, weighed = weigh_cells(pool, dependent, layout, draws, cells, found, (real[0], other[0]))
+            cells, moments = self.plan.result.without(SAMPLE), list(map(engine.moments, whole))
+            drift = Drift.of(whole, given, cells)
+            statistics, weighed = weigh_cells(pool, layout, draws, cells, moments, drift)
             return check.tested(statistics, layout, weighed)
         left = unit_draws(draws, layout, (len(pool[0]), len(pool[1])))
-        distances = yield from engine.scores(score, left, 1 - left, sizes)
+        distances = yield from engine.scores(score, left, 1 - left, (pool[0].size, pool[1].size))
         return check.tested(distances[np.newaxis], layout)
 
 

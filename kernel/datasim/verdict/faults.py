@@ -1,0 +1,95 @@
+"""Known faults to plant in real data, each at growing strengths."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasim.core.shape import Array, Indices
+
+Plant = Callable[[Array, float, np.random.Generator], Array]
+"""Takes (sample, step, feature) values in standard deviations from their means; a table has one step."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    unit: str
+    strengths: tuple[float, ...]
+    plant: Plant
+    needs_steps: bool = False
+    needs_features: bool = False
+    drops_samples: bool = False
+
+
+def lowest_samples(values: Array, dropped: float) -> Indices:
+    """The samples left once the highest share in one feature is dropped, in their order."""
+    levels = values[:, :, _first_varying(values)].mean(axis=1)
+    return np.sort(np.argsort(levels, kind="stable")[: max(2, round(len(values) * (1 - dropped)))])
+
+
+def _unchanged(values: Array, _: float, __: np.random.Generator) -> Array:
+    return values
+
+
+def _shift(values: Array, strength: float, _: np.random.Generator) -> Array:
+    return values + strength * (np.arange(values.shape[2]) == _first_varying(values))
+
+
+def _shrink(values: Array, strength: float, _: np.random.Generator) -> Array:
+    return values * (1 - strength)
+
+
+def _noise(values: Array, strength: float, rng: np.random.Generator) -> Array:
+    return values + strength * values.std(axis=(0, 1)) * rng.standard_normal(values.shape)
+
+
+def _clip(values: Array, strength: float, _: np.random.Generator) -> Array:
+    low, high = np.quantile(values, [strength / 2, 1 - strength / 2], axis=(0, 1))
+    return np.asarray(values.clip(low, high))
+
+
+def _uncouple(values: Array, strength: float, rng: np.random.Generator) -> Array:
+    changed, at = values.copy(), _first_varying(values)
+    rows = _some(len(values), strength, rng)
+    changed[rows, :, at] = values[rng.permutation(rows), :, at]
+    return changed
+
+
+def _smooth(values: Array, strength: float, _: np.random.Generator) -> Array:
+    padded = np.pad(values, [(0, 0), (1, 1), (0, 0)], "reflect")
+    return (1 - strength) * values + strength * (padded[:, :-2] + padded[:, 2:]) / 2
+
+
+def _shuffle(values: Array, strength: float, rng: np.random.Generator) -> Array:
+    changed, rows = values.copy(), _some(len(values), strength, rng)
+    orders = rng.random((len(rows), values.shape[1], 1)).argsort(axis=1)
+    changed[rows] = np.take_along_axis(values[rows], orders, axis=1)
+    return changed
+
+
+def _reverse(values: Array, strength: float, rng: np.random.Generator) -> Array:
+    changed, rows = values.copy(), _some(len(values), strength, rng)
+    changed[rows] = values[rows, ::-1]
+    return changed
+
+
+def _some(count: int, share: float, rng: np.random.Generator) -> Indices:
+    return rng.permutation(count)[: round(share * count)]
+
+
+def _first_varying(values: Array) -> int:
+    return int(np.argmax(np.ptp(values, axis=(0, 1)) > 0))
+
+
+FAULTS = (
+    Fault("one feature shifted", "standard deviations", (0.1, 0.25, 1.0), _shift),
+    Fault("spread shrunk", "of the spread", (0.05, 0.15, 0.5), _shrink),
+    Fault("noise added", "standard deviations", (0.05, 0.2, 1.0), _noise),
+    Fault("tails clipped", "of the values", (0.02, 0.1, 0.3), _clip),
+    Fault("a mode dropped", "of the samples", (0.05, 0.15, 0.4), _unchanged, drops_samples=True),
+    Fault("one feature uncoupled", "of the samples", (0.1, 0.3, 1.0), _uncouple, needs_features=True),
+    Fault("steps smoothed", "weight of the neighbours", (0.05, 0.2, 0.6), _smooth, needs_steps=True),
+    Fault("steps shuffled", "of the samples", (0.05, 0.25, 1.0), _shuffle, needs_steps=True),
+    Fault("time reversed", "of the samples", (0.25, 0.5, 1.0), _reverse, needs_steps=True),
+)

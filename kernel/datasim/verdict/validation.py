@@ -1,0 +1,157 @@
+"""Is a recipe any good? Plant known faults in the real data and count what it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from datasim.core.errors import DataError
+from datasim.core.events import Progress, Run, finished
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
+from datasim.data.dataset import Dataset
+from datasim.data.loading import Source
+from datasim.verdict.dependence import Sampled
+from datasim.verdict.faults import FAULTS, Fault, lowest_samples
+from datasim.verdict.inquiry import Inquiry, Recipes, inquire, require_count
+from datasim.verdict.splitting import split
+from datasim.verdict.study import Study
+
+RESAMPLES = 99
+MOST_TRIALS = 10_000
+MOST_SAMPLES = 5000
+RELIABLY = 0.8
+
+
+@dataclass(frozen=True)
+class Validation:
+    false_alarms: float
+    """The share of trials in which two parts of the real data were said to differ."""
+    detections: dict[str, dict[float, float]]
+    """For each fault and strength, the share of trials in which it was found."""
+    order: float | None
+    """Spearman's correlation between the checkpoints' order and the recipe's; 1 is perfect."""
+    trials: int
+
+    @property
+    def detects(self) -> dict[str, float]:
+        """The faults found in at least 80% of trials, each with the least strength that is."""
+        found = {
+            fault: [strength for strength, rate in rates.items() if rate >= RELIABLY]
+            for fault, rates in self.detections.items()
+        }
+        return {fault: min(strengths) for fault, strengths in found.items() if strengths}
+
+    def to_frame(self) -> pd.DataFrame:
+        units = {fault.name: fault.unit for fault in FAULTS}
+        return pd.DataFrame(
+            {"fault": fault, "strength": strength, "unit": units[fault], "detected": rate}
+            for fault, rates in self.detections.items()
+            for strength, rate in rates.items()
+        )
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "format": 1,
+            "trials": self.trials,
+            "false_alarms": self.false_alarms,
+            "faults": self.to_frame().to_dict("records"),
+            "order": self.order,
+        }
+
+    def __repr__(self) -> str:
+        lines = [f"False alarms in {self.trials} trials: {self.false_alarms:.0%}", "Found, by strength:"]
+        for fault in (fault for fault in FAULTS if fault.name in self.detections):
+            rates = "".join(f"{s:>6g}:{r:>5.0%}" for s, r in self.detections[fault.name].items())
+            lines.append(f"  {fault.name:22}{rates}   ({fault.unit})")
+        if self.order is not None:
+            lines.append(f"Order of the checkpoints recovered: {self.order:.2f} (1 is perfect)")
+        return "\n".join(lines)
+
+
+def validate(
+    recipe: Recipes | None,
+    real: Source,
+    checkpoints: Source = None,
+    *,
+    window: int | None = None,
+    trials: int = 20,
+    seed: int = 0,
+) -> Validation:
+    """Count a recipe's false alarms, and how often it finds each of a set of planted faults.
+
+    Each trial splits `real` into two parts that share nothing, and compares the first with the
+    second as it is and with each fault planted in its numbers.
+
+    Args:
+        recipe: Anything that `compare` takes; None is the default suite.
+        real: Anything that `load` takes.
+        checkpoints: A list or dict of datasets from worst to best, such as a generator's
+            checkpoints, to see how well the recipe recovers that order.
+    """
+    require_count("trials", trials, MOST_TRIALS, least=1)
+    inquiry = Inquiry.of(recipe, RESAMPLES, seed, copies=False)
+    study = Study(real, () if checkpoints is None else checkpoints, window, needs_samples=True)
+    return finished(validating(study, inquiry, trials))
+
+
+def validating(study: Study, inquiry: Inquiry, trials: int) -> Run[Validation]:
+    order = (yield from _order(study, inquiry)) if study.names else None
+    view = study.whole if inquiry.recipes is None else study.view(inquiry.recipes[0][1])
+    real, shape = view.sampled(view.real), view.real.shape
+    if shape.names not in ((SAMPLE, FEATURE), (SAMPLE, STEP, FEATURE), (SAMPLE, STEP)):
+        raise DataError(f"Faults are planted in tables and windows, but the data is {shape}.")
+    faults = [fault for fault in FAULTS if _applies(fault, shape)]
+    planted = [(fault, strength) for fault in faults for strength in fault.strengths]
+    alarms = np.zeros(1 + len(planted))
+    for trial in range(trials):
+        rng = np.random.default_rng([inquiry.seed, trial])
+        first, second = (part.copy_of_rows(np.arange(len(part))) for part in split(_at_most(real), 0.5, rng))
+        others = [second, *(_planted(second, fault, strength, rng) for fault, strength in planted)]
+        pair = Study(first, dict(enumerate(others)))
+        judgements = finished(inquire(pair, replace(inquiry, seed=trial)))
+        alarms += [judgement.verdict == "differs" for judgement in judgements]
+        yield Progress("planting faults", (trial + 1) / trials)
+    false_alarms, *rates = (alarms / trials).tolist()
+    detections: dict[str, dict[float, float]] = {fault.name: {} for fault in faults}
+    for (fault, strength), rate in zip(planted, rates, strict=True):
+        detections[fault.name][strength] = rate
+    return Validation(false_alarms, detections, order, trials)
+
+
+def _order(study: Study, inquiry: Inquiry) -> Run[float]:
+    if len(study.names) < 2:
+        raise DataError("An order needs at least two checkpoints, but there is one. Give a list.")
+    judgements = yield from inquire(study, replace(inquiry, resamples=0))
+    distances = pd.DataFrame([[check.distance for check in each.checks] for each in judgements])
+    # Recipes count alike whatever their units; a recipe blind to all checkpoints recovers nothing.
+    ranks = (distances / distances.mean()).fillna(0).sum(axis=1).round(12).rank()
+    return float(np.corrcoef(ranks, -np.arange(len(ranks)))[0, 1]) if ranks.nunique() > 1 else 0.0
+
+
+def _applies(fault: Fault, shape: Shape) -> bool:
+    has_steps = STEP in shape and shape[STEP].size > 1
+    numbers = _numbers(shape)
+    return len(numbers) > fault.needs_features and (has_steps or not fault.needs_steps)
+
+
+def _numbers(shape: Shape) -> Sequence[int]:
+    axis = shape[FEATURE] if FEATURE in shape else Axis(FEATURE, 1)
+    return [at for at in range(axis.size) if axis.column(at).kind in ("number", "date")]
+
+
+def _at_most(real: Sampled) -> Sampled:
+    """A run of samples short enough to compare hundreds of times."""
+    return real.with_data(real.data.taking(np.arange(min(len(real.data), 2 * MOST_SAMPLES))))
+
+
+def _planted(data: Dataset, fault: Fault, strength: float, rng: np.random.Generator) -> Dataset:
+    steps = data.shape[STEP].size if STEP in data.shape else 1
+    values, numbers = data.values.reshape(len(data), steps, -1), list(_numbers(data.shape))
+    known = np.ma.masked_invalid(values[..., numbers])
+    mean, spread = known.mean(axis=(0, 1)).filled(0), known.std(axis=(0, 1)).filled(0)
+    scores: Array = ((known - mean) / np.where(spread > 0, spread, 1)).filled(0)
+    changed = values.copy()
+    changed[..., numbers] += (fault.plant(scores, strength, rng) - scores) * spread
+    faulty = replace(data, values=changed.reshape(data.shape.sizes))
+    return faulty.copy_of_rows(lowest_samples(scores, strength)) if fault.drops_samples else faulty
