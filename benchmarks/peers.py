@@ -10,7 +10,9 @@ MOST_FOR_MMD = 500
 PERMUTATIONS = 199
 
 
-def alarms(real: np.ndarray | pd.DataFrame, other: np.ndarray | pd.DataFrame, rng: np.random.Generator) -> list[bool]:
+def alarms(
+    real: np.ndarray | pd.DataFrame, other: np.ndarray | pd.DataFrame, rng: np.random.Generator
+) -> list[bool]:
     """Whether a LightGBM discriminator, MMD and per-column KS each find a difference."""
     if isinstance(real, pd.DataFrame):
         both = pd.concat([real, other]).drop(columns="id", errors="ignore")
@@ -29,10 +31,18 @@ def discriminator(real: np.ndarray, other: np.ndarray, rng: np.random.Generator)
     """Train on a random half; test whether the scores of the other half separate the sides."""
     rows, is_other = _pooled(real, other)
     train = rng.random(len(rows)) < 0.5
-    settings = {"objective": "binary", "verbose": -1, "num_threads": 1, "max_bin": 31, "num_leaves": 15}
+    settings = {
+        "objective": "binary",
+        "verbose": -1,
+        "num_threads": 1,
+        "max_bin": 31,
+        "num_leaves": 15,
+    }
     data = lightgbm.Dataset(rows[train], is_other[train].astype(float))
     scores = lightgbm.train(settings, data, 30).predict(rows[~train], num_threads=1)
-    return stats.mannwhitneyu(scores[is_other[~train]], scores[~is_other[~train]], alternative="greater").pvalue
+    return stats.mannwhitneyu(
+        scores[is_other[~train]], scores[~is_other[~train]], alternative="greater"
+    ).pvalue
 
 
 def mmd(real: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> float:

@@ -23,20 +23,31 @@ class Scenario:
     pair: Callable[[Rng], tuple[Data, Data]]
 
 
-def shocks(rng: Rng, shape: tuple[int, ...], coupling: float = 0.5, kind: str = "normal") -> np.ndarray:
+def shocks(
+    rng: Rng, shape: tuple[int, ...], coupling: float = 0.5, kind: str = "normal"
+) -> np.ndarray:
     """Unit-variance noise whose last axis shares one factor."""
 
     def draw(size: tuple[int, ...]) -> np.ndarray:
         if kind == "skewed":
             return (rng.gamma(6, size=size) - 6) / 6**0.5
         freedom = {"heavy": 3, "t5": 5}.get(kind)
-        return rng.standard_t(freedom, size) * (1 - 2 / freedom) ** 0.5 if freedom else rng.standard_normal(size)
+        return (
+            rng.standard_t(freedom, size) * (1 - 2 / freedom) ** 0.5
+            if freedom
+            else rng.standard_normal(size)
+        )
 
     return coupling**0.5 * draw((*shape[:-1], 1)) + (1 - coupling) ** 0.5 * draw(shape)
 
 
 def series(
-    rng: Rng, steps: int = STEPS, features: int = FEATURES, memory: float = 0.8, clustering: float = 0.0, **noise
+    rng: Rng,
+    steps: int = STEPS,
+    features: int = FEATURES,
+    memory: float = 0.8,
+    clustering: float = 0.0,
+    **noise,
 ) -> np.ndarray:
     """A first-order autoregression of unit variance; `clustering` is the spread of log volatility."""
     driving = shocks(rng, (steps + 500, features), **noise)
@@ -66,7 +77,9 @@ def table(rng: Rng, rows: int = ROWS, columns: int = 8, **noise) -> np.ndarray:
     return shocks(rng, (rows, columns), **noise)
 
 
-def mixed(rng: Rng, gaps: float = 0.05, shares: tuple[float, ...] = (0.6, 0.3, 0.1)) -> pd.DataFrame:
+def mixed(
+    rng: Rng, gaps: float = 0.05, shares: tuple[float, ...] = (0.6, 0.3, 0.1)
+) -> pd.DataFrame:
     numbers = table(rng, columns=3)
     return pd.DataFrame(
         {
@@ -101,11 +114,15 @@ def differing(name: str, make: Callable[..., Data], real: dict | None = None, **
     return Scenario(name, "differs", lambda rng: (make(rng, **real), make(rng, **real | fault)))
 
 
-def altered(name: str, make: Callable[[Rng], Data], change: Callable[[Rng, Data], Data]) -> Scenario:
+def altered(
+    name: str, make: Callable[[Rng], Data], change: Callable[[Rng, Data], Data]
+) -> Scenario:
     return Scenario(name, "differs", lambda rng: (make(rng), change(rng, make(rng))))
 
 
-def copying(name: str, make: Callable[[Rng], np.ndarray], share: float, noise: float = 0.0) -> Scenario:
+def copying(
+    name: str, make: Callable[[Rng], np.ndarray], share: float, noise: float = 0.0
+) -> Scenario:
     def pair(rng: Rng) -> tuple[Data, Data]:
         real, other = make(rng), make(rng)
         count = round(share * len(other))
@@ -137,7 +154,9 @@ def parity(rng: Rng, holds: bool = True) -> np.ndarray:
 
 def ordered_pair(rng: Rng, broken: float = 0.0) -> np.ndarray:
     values = table(rng)
-    values[:, 1] = values[:, 0] + rng.exponential(0.3, ROWS) * np.where(rng.random(ROWS) < broken, -0.1, 1)
+    values[:, 1] = values[:, 0] + rng.exponential(0.3, ROWS) * np.where(
+        rng.random(ROWS) < broken, -0.1, 1
+    )
     return values
 
 
@@ -169,22 +188,38 @@ SCENARIOS = [
     alike("slow, AR(0.98)", sliding, memory=0.98),
     alike("heavy tails, t(3)", sliding, kind="heavy"),
     alike("volatility clusters", sliding, memory=0.0, clustering=0.5),
-    Scenario("5,000 steps and 800", "matches", lambda rng: (sliding(rng, steps=5000), sliding(rng, steps=800))),
+    Scenario(
+        "5,000 steps and 800",
+        "matches",
+        lambda rng: (sliding(rng, steps=5000), sliding(rng, steps=800)),
+    ),
     Scenario("sliding and separate", "matches", lambda rng: (sliding(rng), separate(rng))),
     alike("wide windows", wide_windows),
     alike("wide sliding windows", sliding, features=WIDE),
     alike("table", table),
     alike("wide table", wide_table),
-    Scenario("table, 3,000 rows and 200", "matches", lambda rng: (table(rng, 3000, kind="heavy"), table(rng, 200, kind="heavy"))),
+    Scenario(
+        "table, 3,000 rows and 200",
+        "matches",
+        lambda rng: (table(rng, 3000, kind="heavy"), table(rng, 200, kind="heavy")),
+    ),
     alike("mixed table", mixed),
     Scenario("real table: Fair", "matches", lambda rng: halves(rng, "fair")),
     Scenario("real table: RAND", "matches", lambda rng: halves(rng, "randhie")),
     differing("lag-1 autocorrelation 0.74 for 0.8", sliding, memory=0.74),
-    differing("lag-1 autocorrelation 0.44 for 0.5, separate", separate, {"memory": 0.5}, memory=0.44),
+    differing(
+        "lag-1 autocorrelation 0.44 for 0.5, separate", separate, {"memory": 0.5}, memory=0.44
+    ),
     altered("series shrunk 12%", sliding, lambda _, values: 0.88 * values),
     differing("tails t(5) for normal", sliding, kind="t5"),
-    differing("volatility clusters lost", sliding, {"memory": 0.0, "clustering": 0.3}, clustering=0.0),
-    altered("time reversed", functools.partial(sliding, kind="skewed"), lambda _, values: values[::-1, ::-1]),
+    differing(
+        "volatility clusters lost", sliding, {"memory": 0.0, "clustering": 0.3}, clustering=0.0
+    ),
+    altered(
+        "time reversed",
+        functools.partial(sliding, kind="skewed"),
+        lambda _, values: values[::-1, ::-1],
+    ),
     differing("coupling 0.4 for 0.5", sliding, coupling=0.4),
     altered("one feature uncoupled", separate, uncouple_first),
     altered("one feature shifted 0.25", separate, shift_first),

@@ -50,7 +50,9 @@ def main() -> None:
                 for words in (options.only, options.skip)
             )
             if wanted and not unwanted:
-                verdicts, alarms = zip(*pool.map(partial(trial, index, options.peers), seeds), strict=True)
+                verdicts, alarms = zip(
+                    *pool.map(partial(trial, index, options.peers), seeds), strict=True
+                )
                 counts = [*map(Counter(verdicts).__getitem__, VERDICTS), *np.sum(alarms, axis=0)]
                 cells = " | ".join(f"{100 * count / len(seeds):.1f}" for count in counts)
                 print(f"| {scenario.name} | {scenario.truth} | {cells} |", flush=True)

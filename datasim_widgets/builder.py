@@ -11,13 +11,13 @@ from IPython.core.getipython import get_ipython
 
 from datasim import DatasimError, Measure, Recipe, Report
 from datasim.core.events import Run
+from datasim.core.shape import Shape
 from datasim.core.step import Step, named
 from datasim.data.loading import Source, as_dataset, name_of
 from datasim.recipe.previews import Previews
 from datasim.report.comparing import comparing
-from datasim.verdict.study import Study, View, by_name
 from datasim.verdict.inquiry import Inquiry
-from datasim.core.shape import Shape
+from datasim.verdict.study import Study, View, by_name
 from datasim_widgets import editing, messages
 from datasim_widgets.messages import Message
 from datasim_widgets.running import Running

@@ -30,7 +30,10 @@ def chain_message(chain: Chain, shape: ShapeFor | None, paired: bool) -> Message
 
     shapes, problem = [], None
     if shape:
-        shapes = [shape(chain), *(stage.after for stage in fitting_stages(chain, shape(chain), paired)[0])]
+        shapes = [
+            shape(chain),
+            *(stage.after for stage in fitting_stages(chain, shape(chain), paired)[0]),
+        ]
         try:
             make_plan(chain, shapes[0], paired)
         except RecipeError as error:
@@ -92,7 +95,12 @@ def done_message(report: Report | None) -> Message:
         "type": "done",
         "verdicts": [{"dataset": entry.name, "verdict": entry.verdict} for entry in datasets],
         "notes": [
-            *(f"{entry.name}: {f.text}" for entry in datasets for f in entry.findings[:FINDINGS_SHOWN] if f.magnitude or not f.recipe),
+            *(
+                f"{entry.name}: {f.text}"
+                for entry in datasets
+                for f in entry.findings[:FINDINGS_SHOWN]
+                if f.magnitude or not f.recipe
+            ),
             *wording.all_notes(datasets),
         ],
     }

@@ -83,3 +83,17 @@ def test_a_terminal_gets_a_progress_bar(run):
     done = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
     assert "100%" in done.stderr
     assert json.loads(done.stdout)["datasets"][0]["name"] == "shuffled"
+
+
+def test_the_default_suite_in_a_pipeline(run, rng):
+    pd.DataFrame(autoregression(rng, 900), columns=["a", "b"]).to_csv("alike.csv", index=False)
+    gate = ["--window", "24", "--fail-on", "differs,copies"]
+    assert run("compare", "real.csv", "alike.csv", "--target", "a", *gate)[0] == 0
+    assert run("compare", "real.csv", "shuffled.csv", "--tolerance", "99", *gate)[0] == 0
+    status, out, _ = run(
+        "compare", "real.csv", "real.csv", "shuffled.csv", "--holdout", "alike.csv", *gate
+    )
+    assert status == 1
+    assert out.startswith("1. shuffled: differs (largest difference large")
+    assert "2. real: copies (100% of samples)" in out
+    assert "lag-1 autocorrelation" in out

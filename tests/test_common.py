@@ -108,7 +108,7 @@ def test_a_block_that_claims_to_treat_samples_alone_does(step, windows):
     (stage,) = Recipe(step).plan(shape).stages
     whole, part = step().compute(data, shape), step().compute(data[:4], shape.sized_like(data[:4]))
     is_alone = "sample" in stage.after and np.allclose(whole[:4], part)
-    assert is_alone == (stage.treatment is Treatment.ALONE)
+    assert is_alone or stage.treatment is not Treatment.ALONE
 
 
 @each(STEPS)

@@ -96,7 +96,6 @@ def test_one_column_or_no_header(text, expected, tmp_path):
         ("", "is empty"),
         ("a,b\n", "0 rows"),
         ("a,a\n1,2\n", "repeats a"),
-        ("a,b\nx,y\n", "no column of numbers"),
         ("a;b\n1,234;1\n2,500;2\n", "'1,234', whose comma may mark decimals or thousands"),
         ("a,b\n" + "1,2\n" * 9 + "oops,2\n", "column a holds numbers, but also 'oops'"),
         ("Prices, by day\na,b\n" + "1,2\n" * 9, "column Prices holds numbers, but also 'a'"),
@@ -109,7 +108,7 @@ def test_unclear_files_name_the_cause(text, message, tmp_path):
         load_text(tmp_path, text)
 
 
-def test_columns_without_numbers_are_listed():
+def test_columns_without_numbers_are_kept_in_tables_and_listed_for_windows():
     frame = pd.DataFrame(
         {
             "day": pd.date_range("2020-01-01", periods=2),
@@ -120,7 +119,8 @@ def test_columns_without_numbers_are_listed():
     )
     loaded = datasim.load(frame)
     assert_array_equal(loaded, [[1, 1], [0, np.nan]])
-    assert loaded.attrs["skipped"] == ["day", "kind"]
+    assert list(loaded["kind"]) == ["a", "b"]
+    assert datasim.load(frame, window=2).attrs["skipped"] == ["day", "kind"]
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_frames_are_matched_by_name(frame):
     other = frame[["volume", "price"]].rename(columns=str.upper).assign(extra=1.0, label="x")
     (entry,) = datasim.compare(frame, other, recipe="wasserstein").datasets
     assert (entry.checks[0].distance, entry.skipped) == (0, ["label", "extra"])
-    with pytest.raises(DataError, match="no numbers under volume"):
+    with pytest.raises(DataError, match="nothing to compare under volume"):
         datasim.compare(frame, frame[["price"]], recipe="ks")
 
 

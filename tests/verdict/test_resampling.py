@@ -72,7 +72,7 @@ def test_a_redraw_equals_running_the_recipe_on_the_drawn_samples(text, rng):
     values = rng.standard_normal((60, 9, 2)).cumsum(axis=1)
     data = as_dataset(values)
     plan = Recipe(text).plan(data.shape)
-    engine = redrawer(plan.stages, plan.measure, plan.result)
+    engine = redrawer(plan.stages, plan)
     score = engine.scorer([finished(engine.units(data, 12))])
     left, right = (rng.multinomial(count, np.full(12, 1 / 12), size=5) for count in (12, 7))
     expected = [

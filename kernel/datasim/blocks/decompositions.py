@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from datasim.core.block import Block
-from datasim.core.learner import Learner
 from datasim.core.errors import MisfitError
+from datasim.core.learner import Learner
 from datasim.core.linear_algebra import leading_vectors, signs
 from datasim.core.moments import centred
 from datasim.core.parameters import Integer, Several, param

@@ -57,7 +57,9 @@ class Categories(TableBlock, Learner[list[Slots]]):
 
     def apply(self, state: list[Slots], values: Array, shape: Shape) -> Array:
         marks, start = np.zeros((len(values), self.shape(shape).sizes[1])), 0
-        for (at, width), (codes, slots, shares) in zip(self._widths(shape).items(), state, strict=True):
+        for (at, width), (codes, slots, shares) in zip(
+            self._widths(shape).items(), state, strict=True
+        ):
             levels = _levels(values, at, shape)
             rows = np.flatnonzero(~np.isnan(levels))
             marks[rows, start + slots[np.searchsorted(codes, levels[rows])]] = 1.0
@@ -65,7 +67,9 @@ class Categories(TableBlock, Learner[list[Slots]]):
             start += width
         return marks
 
-    def learnt_quantity(self, state: list[Slots], of: Quantity, cell: Cell, shape: Shape) -> Quantity:
+    def learnt_quantity(
+        self, state: list[Slots], of: Quantity, cell: Cell, shape: Shape
+    ) -> Quantity:
         slot, axis = cell.at.get("cell", 0), self.columns(shape)
         for (at, width), learnt in zip(self._widths(shape).items(), state, strict=True):
             if slot < width:

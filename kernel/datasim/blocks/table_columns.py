@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from datasim.core.block import Block
+from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.compiled import kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.learner import Learner
@@ -16,7 +17,6 @@ from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
 
-SINGLE_PRECISION = 2e-7
 SHARES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 
 
@@ -109,7 +109,9 @@ class Distribution(TableBlock, Learner[Array]):
     """
 
     def columns(self, shape: Shape) -> Axis:
-        return super().columns(shape.without(STEP) if shape.names[:2] == (SAMPLE, STEP) and shape.rank == 3 else shape)
+        return super().columns(
+            shape.without(STEP) if shape.names[:2] == (SAMPLE, STEP) and shape.rank == 3 else shape
+        )
 
     def shape(self, shape: Shape) -> Shape:
         return super().shape(shape).appending(Axis("edge", len(SHARES)))
@@ -118,9 +120,7 @@ class Distribution(TableBlock, Learner[Array]):
         learnt = []
         for at in self.ordered(shape):
             column = np.sort(present(values[..., at].ravel()))
-            edges = column[(np.array(SHARES) * len(column)).astype(int)]
-            # A value that was stored as float32 on one side must not fall across an edge.
-            edges = edges + np.minimum(SINGLE_PRECISION * abs(edges), _scale(column) / 1000)
+            edges = quantile_edges(column, np.array(SHARES))
             learnt.append((edges, np.searchsorted(column, edges, "right") / len(column)))
         return plain(np.array(learnt).swapaxes(0, 1))
 
@@ -173,6 +173,12 @@ def present(column: Array) -> Array:
     return kept if len(kept) else np.zeros(1)
 
 
+def quantile_edges(ordered: Array, shares: Array) -> Array:
+    """Just above these quantiles of sorted values, so that float32 rounding crosses none."""
+    edges = ordered[(shares * len(ordered)).astype(int)]
+    return np.asarray(edges + np.minimum(SINGLE_PRECISION * abs(edges), _scale(ordered) / 1000))
+
+
 def _scale(column: Array) -> float:
     """The standard deviation; infinite for a constant, so that dividing by it gives 0."""
     spread, size = float(column.std()), abs(float(column[0]))
@@ -193,5 +199,7 @@ def _shares_at_most(steps: Array, columns: Indices, edges: Array, usual: Array) 
                 limit, below = edges[at, edge], 0
                 for step in range(length):
                     below += series[step] <= limit
-                shares[sample, at, edge] = usual[at, edge] if np.isnan(series[0]) else below / length
+                shares[sample, at, edge] = (
+                    usual[at, edge] if np.isnan(series[0]) else below / length
+                )
     return shares

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from datasim.blocks.table_columns import SINGLE_PRECISION, TableBlock, present
+from datasim.blocks.table_columns import TableBlock, present, quantile_edges
 from datasim.core.compiled import kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.learner import Learner
@@ -107,7 +107,11 @@ class Pairs(Structure, Learner[PairState]):
         def correlation(rows: Array) -> float:
             rows = rows[~np.isnan(rows[:, [score.column for score in both]]).any(axis=1)]
             ranks = [score.of(rows) for score in both]
-            return float(np.corrcoef(ranks)[0, 1]) if len(rows) and np.ptp(ranks, axis=1).all() else 0.0
+            return (
+                float(np.corrcoef(ranks)[0, 1])
+                if len(rows) and np.ptp(ranks, axis=1).all()
+                else 0.0
+            )
 
         columns = tuple(score.column for score in both)
         phrase = of.within("rank correlation") + (f" (for {listed(levels)})" if levels else "")
@@ -181,13 +185,11 @@ class Regions(Structure, Learner[Splits]):
         columns = tuple(dict.fromkeys(used))
         phrase = f"share of rows where {listed(dict.fromkeys(rules))}"
         features = tuple(map(axis.label, columns))
-        return Quantity(phrase, features, percent, columns=columns[:2], role="secondary")
+        return Quantity(phrase, features, percent, columns=columns, role="secondary")
 
 
 def _quantiles(column: Array, shares: Array) -> Array:
-    ordered = np.sort(present(column))
-    edges = ordered[(shares * len(ordered)).astype(int)]
-    return np.asarray(edges + np.minimum(SINGLE_PRECISION * abs(edges), np.ptp(ordered) / 1e4))
+    return quantile_edges(np.sort(present(column)), shares)
 
 
 def _commonest(column: Array) -> Array:

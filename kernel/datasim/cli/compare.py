@@ -13,8 +13,8 @@ from datasim.core.phrases import listed
 from datasim.core.saving import save_text
 from datasim.recipe.recipe import Recipe
 from datasim.report.comparing import comparing
-from datasim.verdict.inquiry import Inquiry
 from datasim.report.page import render_page
+from datasim.verdict.inquiry import Inquiry
 from datasim.verdict.judgement import Verdict
 from datasim.verdict.study import Study
 
@@ -25,7 +25,10 @@ def compare(
     real: Annotated[Path, Argument(help="The real data: CSV, Parquet or .npy.")],
     others: Annotated[list[Path], Argument(help="The datasets to compare with it.")],
     recipe: Annotated[
-        list[str] | None, Option(metavar="TEXT|FILE", help="A recipe in place of the default suite. May be repeated.")
+        list[str] | None,
+        Option(
+            metavar="TEXT|FILE", help="A recipe in place of the default suite. May be repeated."
+        ),
     ] = None,
     window: Annotated[
         int | None, Option(help="Cut rows into all sliding windows of this many steps.")
@@ -37,7 +40,9 @@ def compare(
     scale: Annotated[bool, Option(help="Divide each feature by its real spread.")] = True,
     paired: Annotated[bool, Option("--paired", help="Rows correspond, in order.")] = False,
     holdout: Annotated[Path | None, Option(help="Real data the generator never saw.")] = None,
-    target: Annotated[str | None, Option(help="A column to predict with a model trained on each dataset.")] = None,
+    target: Annotated[
+        str | None, Option(help="A column to predict with a model trained on each dataset.")
+    ] = None,
     tolerance: Annotated[float, Option(help="Accept differences up to this size.")] = 0.0,
     copies: Annotated[bool, Option(help="Look for copies of real samples.")] = True,
     json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,

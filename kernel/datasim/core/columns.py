@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from datasim.core.phrases import amount
 
+SINGLE_PRECISION = 2e-7
+"""Values this near in ratio are one value, stored as float32 on one side."""
 SECONDS_A_DAY = 86_400
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

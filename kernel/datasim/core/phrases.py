@@ -40,7 +40,7 @@ def percent(share: float) -> str:
 
 
 def two_places(value: float) -> str:
-    return f"{value:.2f}".replace("-0.00", "0.00")
+    return f"{value:z.2f}"
 
 
 def byte_size(count: float) -> str:

@@ -40,7 +40,9 @@ def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
     features = Axis(FEATURE, len(numbers), None if is_unlabelled else tuple(numbers))
     table = np.stack(list(numbers.values()), axis=1) if numbers else np.empty((len(frame), 0))
     shape = Shape((Axis(SAMPLE, len(frame)), features))
-    return Dataset(table, shape, name, (), tuple(notes), texts=pd.DataFrame(texts) if texts else None)
+    return Dataset(
+        table, shape, name, (), tuple(notes), texts=pd.DataFrame(texts) if texts else None
+    )
 
 
 def _numbers(column: pd.Series, where: str) -> Array | None:

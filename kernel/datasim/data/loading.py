@@ -40,7 +40,12 @@ def load(source: Source, window: int | None = None) -> xr.DataArray:
     array = labelled(values, dataset.shape)
     if dataset.texts is not None:
         columns = dataset.texts.items()
-        array = array.assign_coords({f"{COLUMN}{name}" if name in array.dims else name: (SAMPLE, np.asarray(column)) for name, column in columns})
+        array = array.assign_coords(
+            {
+                f"{COLUMN}{name}" if name in array.dims else name: (SAMPLE, np.asarray(column))
+                for name, column in columns
+            }
+        )
     array.name = dataset.name
     array.attrs = {"skipped": list(dataset.skipped), "notes": list(dataset.notes)}
     return array
@@ -103,11 +108,15 @@ def _from_array(source: Source, name: str) -> Dataset:
 
 def _from_named(source: xr.DataArray, name: str) -> Dataset:
     texts = {
-        str(key).removeprefix(COLUMN) if str(key).removeprefix(COLUMN) in source.dims else str(key): coordinate.values
+        str(key).removeprefix(COLUMN)
+        if str(key).removeprefix(COLUMN) in source.dims
+        else str(key): coordinate.values
         for key, coordinate in source.coords.items()
         if source.dims == AXES_BY_RANK[2] and coordinate.dims == (SAMPLE,) and key != SAMPLE
     }
-    values = source.values if texts and len(source) and not source.size else _floats(source.values, name)
+    values = (
+        source.values if texts and len(source) and not source.size else _floats(source.values, name)
+    )
     axes = []
     for dim, size in zip(source.dims, source.shape, strict=True):
         index = source.indexes.get(dim) if dim not in (SAMPLE, STEP) else None
@@ -115,7 +124,14 @@ def _from_named(source: xr.DataArray, name: str) -> Dataset:
         labels = tuple(map(str, index)) if index is not None and is_labelled else None
         axes.append(Axis(str(dim), size, labels))
     skipped, notes = (tuple(source.attrs.get(key, ())) for key in ("skipped", "notes"))
-    return Dataset(values, Shape(tuple(axes)), name, skipped, notes, texts=pd.DataFrame(texts) if texts else None)
+    return Dataset(
+        values,
+        Shape(tuple(axes)),
+        name,
+        skipped,
+        notes,
+        texts=pd.DataFrame(texts) if texts else None,
+    )
 
 
 def _windowed(dataset: Dataset, window: int) -> Dataset:

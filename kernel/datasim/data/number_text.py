@@ -10,6 +10,7 @@ from datasim.core.shape import Array
 SPACES = " \u00a0\u202f'"
 DECIMAL_COMMA = rf"[-+]?(?:\d{{1,3}}(?:[.{SPACES}]\d{{3}})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?"
 DECIMAL_POINT = rf"[-+]?(?:\d{{1,3}}(?:[,{SPACES}]\d{{3}})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?"
+TRUTHS = {"false": 0.0, "true": 1.0}
 MOSTLY = 0.8
 """A column with a larger share of numbers is a column of numbers with mistakes in it."""
 
@@ -19,6 +20,9 @@ def numbers_in_text(column: pd.Series, where: str, decimal_comma: bool = False) 
     text = column.astype("string").str.strip()
     text = text.mask(text == "")
     present = text.dropna()
+    if len(present) and present.iloc[:100].str.lower().isin(TRUTHS).all():
+        truths = text.str.lower().map(TRUTHS)
+        return np.asarray(truths, np.float64) if truths.count() == len(present) else None
     if not present.iloc[:100].str.fullmatch(f"{DECIMAL_POINT}|{DECIMAL_COMMA}").any():
         return None
     has_digit = present.str.contains(r"\d")

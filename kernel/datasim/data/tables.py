@@ -1,7 +1,6 @@
 """A table with all its columns as floats: numbers, dates, categories and gaps."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,7 +41,9 @@ def as_table(dataset: Dataset) -> Dataset:
             kinds[name] = Column("category", _as_text(column).nunique())
     if not kinds:
         raise DataError(f"{dataset.name} has only identifiers: {listed(identifiers)}. Add data.")
-    has_names = bool(dataset.shape[FEATURE].labels) or dataset.texts is not None or bool(identifiers)
+    has_names = (
+        bool(dataset.shape[FEATURE].labels) or dataset.texts is not None or bool(identifiers)
+    )
     features = Axis(FEATURE, len(kinds), tuple(kinds) if has_names else None, tuple(kinds.values()))
     table = _coded(dataset, features, list(kinds))
     return table.leaving_out(identifiers, "as identifiers")
@@ -118,7 +119,9 @@ def _ordered(column: pd.Series, is_date: bool, where: str) -> Array:
 def _as_text(column: pd.Series) -> pd.Series:
     """Levels as text, so that 3, 3.0 and "3" are one."""
     places, levels = pd.factorize(column.map(repr) if _holds_lists(column) else column)
-    names = [f"{level:.15g}" if isinstance(level, float) else str(level).strip() for level in levels]
+    names = [
+        f"{level:.15g}" if isinstance(level, float) else str(level).strip() for level in levels
+    ]
     return pd.Series(np.array([*(name or None for name in names), None], object)[places])
 
 

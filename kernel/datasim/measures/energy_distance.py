@@ -6,7 +6,7 @@ import numpy as np
 
 from datasim.core.compiled import loose_kernel
 from datasim.core.errors import MisfitError
-from datasim.core.measure import Redraw, MixtureMeasure
+from datasim.core.measure import MixtureMeasure, Redraw
 from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.measures.cumulative_gaps import SQUARED_AREA, redraw_gaps

@@ -1,6 +1,6 @@
 """Two-sample distances between the distributions of each cell, taken one at a time."""
 
-from datasim.core.measure import Redraw, MixtureMeasure
+from datasim.core.measure import MixtureMeasure, Redraw
 from datasim.core.shape import Array, Indices
 from datasim.measures.cumulative_gaps import AREA, LARGEST, redraw_gaps
 

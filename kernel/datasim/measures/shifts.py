@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.measure import TwoSampleMeasure
 from datasim.core.moments import mean_and_variance
 from datasim.core.shape import Array, Shape
 
 LARGEST = 100.0
 """What two different constants get, which have no spread to divide by."""
-SINGLE_PRECISION = 2e-7
 
 
 class Shift(TwoSampleMeasure):

@@ -7,16 +7,14 @@ import numpy as np
 
 from datasim.blocks.aggregates import Var
 from datasim.core.block import Treatment
-from datasim.core.shape import SAMPLE
-from datasim.measures.shifts import Shift, shifts
-from datasim.recipe.checking import Stage
-from datasim.recipe.execution import Stages
 from datasim.core.errors import DataError, RecipeError
 from datasim.core.events import Run
+from datasim.core.shape import SAMPLE
 from datasim.core.step import Step
 from datasim.data.dataset import Dataset
-from datasim.recipe.checking import Plan, make_plan
-from datasim.recipe.execution import execute, split_head, summarise
+from datasim.measures.shifts import Shift, shifts
+from datasim.recipe.checking import Plan, Stage, make_plan
+from datasim.recipe.execution import Stages, execute, split_head, summarise
 from datasim.recipe.learning import taught
 
 Plans = tuple[Plan, Plan]
@@ -70,7 +68,9 @@ def measured(plans: Plans, real: Dataset, other: Dataset) -> Run[float]:
             results.append((yield from execute(own, side)).whole())
     if blend:
         return float(shifts(*results).max())
-    return finite_distance(float(measure.compute(results[0], results[1], plans[0].result)), plans[0])
+    return finite_distance(
+        float(measure.compute(results[0], results[1], plans[0].result)), plans[0]
+    )
 
 
 def moments_stage(stages: Stages, plan: Plan) -> Stage | None:

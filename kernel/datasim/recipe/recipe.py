@@ -9,6 +9,7 @@ from typing import overload
 import numpy as np
 import xarray as xr
 
+from datasim.core.block import Block
 from datasim.core.errors import RecipeError
 from datasim.core.events import Run, finished
 from datasim.core.phrases import shown
@@ -16,10 +17,9 @@ from datasim.core.shape import Shape
 from datasim.core.step import Step, StepType
 from datasim.data.cleaning import require_finite
 from datasim.data.dataset import Dataset, labelled
-from datasim.data.tables import as_table, as_table_like, is_table
-from datasim.core.block import Block
 from datasim.data.loading import Source, as_dataset
 from datasim.data.matching import matched, samples_first
+from datasim.data.tables import as_table, as_table_like, is_table
 from datasim.recipe.checking import Plan, make_plan
 from datasim.recipe.distance import measured, plan_pair
 from datasim.recipe.execution import execute

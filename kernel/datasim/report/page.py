@@ -24,4 +24,6 @@ def _render(template: str, datasets: Sequence[Judgement]) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    return environment.get_template(template).render(datasets=datasets, wording=wording, drawing=drawing, pairs=pairs)
+    return environment.get_template(template).render(
+        datasets=datasets, wording=wording, drawing=drawing, pairs=pairs
+    )

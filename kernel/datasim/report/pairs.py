@@ -30,10 +30,14 @@ def pairs_frame(dataset: Judgement) -> pd.DataFrame:
 def pair_pictures(dataset: Judgement, pair: Pair) -> list[Picture]:
     """A window's first features, moved so that the matching passages line up."""
     features = _features(dataset)
-    real, other = (values.reshape(-1, features.size) for values in (pair.real_values, pair.other_values))
+    real, other = (
+        values.reshape(-1, features.size) for values in (pair.real_values, pair.other_values)
+    )
     steps = np.arange(len(real), dtype=float)
     return [
-        Picture("curves", ((steps, real[:, at]), (steps + pair.shift, other[:, at])), features.label(at))
+        Picture(
+            "curves", ((steps, real[:, at]), (steps + pair.shift, other[:, at])), features.label(at)
+        )
         for at in range(min(features.size, FEATURES_DRAWN))
     ]
 

@@ -12,8 +12,8 @@ import pandas as pd
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
 from datasim.core.saving import save_text
-from datasim.report.pairs import pairs_frame
 from datasim.report.page import render_fragment, render_page
+from datasim.report.pairs import pairs_frame
 from datasim.report.text import render_text
 from datasim.verdict.checks import Check
 from datasim.verdict.copies import Pair
@@ -61,7 +61,9 @@ class Report:
         `name` may be left out when there is one dataset.
         """
         by_name = {dataset.name: dataset for dataset in self.datasets}
-        dataset = self.datasets[0] if name is None and len(by_name) == 1 else by_name.get(name or "")
+        dataset = (
+            self.datasets[0] if name is None and len(by_name) == 1 else by_name.get(name or "")
+        )
         if dataset is None:
             raise DatasimError(f"Name one of {listed(by_name, 'or')}; the name given is {name!r}.")
         return pairs_frame(dataset)
@@ -106,7 +108,9 @@ def _dataset_dict(dataset: Judgement) -> dict[str, Any]:
         "copied_share": dataset.copies.share if dataset.copies else None,
         "checks": [check_dict(check) for check in dataset.checks],
         "findings": [_finding_dict(finding) for finding in dataset.findings],
-        "closest_pairs": [_pair_dict(pair) for pair in dataset.copies.pairs] if dataset.copies else None,
+        "closest_pairs": [_pair_dict(pair) for pair in dataset.copies.pairs]
+        if dataset.copies
+        else None,
         "rules": [
             {"text": rule.text, "features": list(rule.features), "broken_share": rule.share}
             for rule in dataset.rules
@@ -129,4 +133,9 @@ def _finding_dict(finding: Finding) -> dict[str, Any]:
 
 
 def _pair_dict(pair: Pair) -> dict[str, Any]:
-    return {"other": pair.other, "real": pair.real, "closeness": pair.closeness, "shift": pair.shift}
+    return {
+        "other": pair.other,
+        "real": pair.real,
+        "closeness": pair.closeness,
+        "shift": pair.shift,
+    }

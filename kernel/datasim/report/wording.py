@@ -56,7 +56,7 @@ def utility_text(dataset: Judgement) -> str:
     assert scores
     return (
         f"Predicting {scores.target} on held-out real data, {scores.metric} is "
-        f"{scores.trained_on_other:.3f} when trained on {dataset.name} and "
-        f"{scores.trained_on_real:.3f} when trained on real data; a naive guess gets "
-        f"{scores.baseline:.3f}."
+        f"{scores.trained_on_other:z.3f} when trained on {dataset.name} and "
+        f"{scores.trained_on_real:z.3f} when trained on real data; a naive guess gets "
+        f"{scores.baseline:z.3f}."
     )

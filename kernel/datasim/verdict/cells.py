@@ -94,6 +94,12 @@ def _evidence(
         ratios = np.log1p(odds, out=odds)
         return ratios.max(axis=1), ratios.sum(axis=1), ratios[0].copy()
 
-    largest, summed, observed = zip(*in_parallel(part, spans(len(inflation), CELLS_AT_ONCE)), strict=True)
+    largest, summed, observed = zip(
+        *in_parallel(part, spans(len(inflation), CELLS_AT_ONCE)), strict=True
+    )
     weight = np.float64(max(first + second - 2.5, 0.5))
-    return weight * np.max(largest, 0), weight * np.sum(summed, 0), weight * np.concatenate(observed)
+    return (
+        weight * np.max(largest, 0),
+        weight * np.sum(summed, 0),
+        weight * np.concatenate(observed),
+    )

@@ -51,7 +51,9 @@ def _runs(
         elif pair[0].reads_order:
             yield OrderedJudge(recipe, pair, real, resamples, seed).check(view.scaled(other))
         else:
-            judge = judge or UnorderedJudge(recipe, pair[0], in_stretches(view.real), resamples, seed)
+            judge = judge or UnorderedJudge(
+                recipe, pair[0], in_stretches(view.real), resamples, seed
+            )
             yield judge.check(in_stretches(other))
 
 

@@ -5,6 +5,7 @@ a ratio, it is not fooled by dense regions, by a generator that stays near the m
 that the real data itself repeats.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,9 @@ FEWEST_QUERIES = 500
 COMPARISONS = 2e9
 """Queries are limited so that the search makes about this many comparisons at most."""
 FEWEST_REAL = 8
+FEWEST_GROUPS = 12
+"""With fewer unrelated real passages, the next nearest is far for any sample."""
+MOST_DIMENSIONS = 20
 PAIRS_SHOWN = 5
 MOST_CROWDING = 10
 RAREST_IN_TABLES = 0.01
@@ -79,8 +83,15 @@ class CopyFinder:
         self.own = self._closeness(real, is_real=True)
         self.unseen = self._closeness(holdout) if holdout else None
         hashes = step_hashes(real.data)
-        self.hashes, self.repeats = np.unique(row_hashes(hashes), return_counts=True)
+        self.hashes, self.firsts, self.repeats = np.unique(
+            row_hashes(hashes), return_index=True, return_counts=True
+        )
         self.holdout = holdout
+        # In d dimensions a ratio under t has chance t^d; 3/4 of d errs on the safe side.
+        dimension = -1 / min(np.log(self.own.ratios.clip(1e-3)).mean(), -1 / MOST_DIMENSIONS)
+        is_rich = len(np.unique(self.groups)) >= FEWEST_GROUPS
+        self.exponent = 0.75 * dimension if is_rich else 2.0
+        self.ratios = RATIOS if is_rich else RATIOS[:2]
         is_continuous = self.space.steps > 1 and len(np.unique(hashes[:, 0])) > 0.9 * len(hashes)
         self.rarest = RAREST_IN_SERIES if is_continuous else RAREST_IN_TABLES
 
@@ -88,11 +99,13 @@ class CopyFinder:
         close = self._closeness(other)
         hashes = row_hashes(step_hashes(other.data))
         crowding = self._crowding(hashes)
-        tests = [self._near(close, ratio, crowding) for ratio in RATIOS]
+        tests = [self._near(close, ratio, crowding) for ratio in self.ratios]
         tests.append(self._verbatim(hashes, other.overlap, crowding))
         p_value = min(1.0, len(tests) * min(p for p, _ in tests))
         shares = [share for p, share in tests if len(tests) * p <= LEVEL]
-        return Copies(float(max(shares, default=0.0)), p_value, self._pairs(close, other.data))
+        return Copies(
+            float(max(shares, default=0.0)), p_value, self._pairs(close, hashes, other.data)
+        )
 
     def _crowding(self, hashes: Hashes) -> float:
         """How many times more often than unseen real data this would meet a real row by chance.
@@ -113,16 +126,16 @@ class CopyFinder:
             if more / more_chances > seen / chances:
                 seen, chances, baseline = 0.0, 0.0, self.unseen
             seen, chances = seen + more, chances + more_chances
-        # In d dimensions a ratio under t has chance t^d; 3/4 of d errs on the safe side.
-        dimension = -1 / min(np.log(self.own.ratios.clip(1e-3)).mean(), -1e-3)
-        prior = np.clip(chances * ratio ** (0.75 * dimension), self.rarest, 1.0)
+        prior = np.clip(chances * ratio**self.exponent, self.rarest, 1.0)
         share, usual = (np.mean((c.ratios <= ratio) | c.is_verbatim) for c in (close, baseline))
         return excess_p(events, trials, crowding * seen + prior, chances), _excess(share, usual)
 
     def _events(self, close: Closeness, ratio: float) -> tuple[float, float]:
         """Independent close meetings and chances of one. A real sample counts once."""
         met = len(np.unique(close.matches[close.ratios <= ratio]))
-        return np.ceil(met / close.per_event) if close is not self.own else met / close.per_event, len(close.ratios) / close.per_event
+        return np.ceil(
+            met / close.per_event
+        ) if close is not self.own else met / close.per_event, len(close.ratios) / close.per_event
 
     def _verbatim(self, hashes: Hashes, overlap: float, crowding: float) -> tuple[float, float]:
         """Exact copies among all samples, however many and however often real rows repeat."""
@@ -132,7 +145,10 @@ class CopyFinder:
         usual, usual_lone = 1 - lone / total, pairs / total
         if self.holdout:
             unseen = self._repeats(row_hashes(step_hashes(self.holdout.data)))
-            usual, usual_lone = max(usual, np.mean(unseen > 0)), max(usual_lone, np.mean(unseen == 1))
+            usual, usual_lone = (
+                max(usual, np.mean(unseen > 0)),
+                max(usual_lone, np.mean(unseen == 1)),
+            )
         share = np.mean(repeats > 0)
         trials, chances = count / overlap, total / max(self.real.overlap, 1.0) / 2
         # A generator that favours common rows hits many too, but not the rows seen only once.
@@ -144,7 +160,9 @@ class CopyFinder:
             hits, rate = share, usual
         rate = 1 - (1 - rate) ** crowding
         prior = self.rarest if rate == 0 else 1.0
-        return excess_p(hits * trials, trials, rate * chances + prior, chances), _excess(share, usual)
+        return excess_p(hits * trials, trials, rate * chances + prior, chances), _excess(
+            share, usual
+        )
 
     def _repeats(self, hashes: Hashes) -> Indices:
         """How often the real data has each sample."""
@@ -168,30 +186,46 @@ class CopyFinder:
         usable = np.isfinite(second) & (second > 0)
         ratios = np.divide(first, second, out=np.ones_like(first), where=usable)
         examined = len(np.unique(queries.samples))
-        best = ratios.reshape(examined, -1).argmin(axis=1) + np.arange(examined) * (len(ratios) // examined)
+        best = ratios.reshape(examined, -1).argmin(axis=1) + np.arange(examined) * (
+            len(ratios) // examined
+        )
         real = found[best]
         shifts = self.references.offsets[real] - queries.offsets[best]
         # One close pair of real samples is counted from both its ends.
         per_event = max(1.0, side.overlap * examined / len(side.data)) * (2 if is_real else 1)
-        matches = self.references.samples[real] * self.space.steps + (self.references.offsets[real] if touching else 0)
+        matches = self.references.samples[real] * self.space.steps + (
+            self.references.offsets[real] if touching else 0
+        )
         is_verbatim = (first.reshape(examined, -1) < 1e-9).all(axis=1)
-        return Closeness(queries.samples[best], ratios[best], is_verbatim, matches, shifts, per_event)
+        return Closeness(
+            queries.samples[best], ratios[best], is_verbatim, matches, shifts, per_event
+        )
 
-    def _pairs(self, close: Closeness, other: Dataset) -> list[Pair]:
-        pairs: list[Pair] = []
-        taken: list[int] = []
-        for at in np.argsort(close.ratios, kind="stable"):
-            real = int(close.matches[at] // self.space.steps)
-            if any(abs(real - earlier) < self.real.overlap for earlier in taken):
-                continue
-            taken.append(real)
-            sides = [(other, int(close.samples[at])), (self.real.data, real)]
-            places = [int(data.original_rows(np.array([row]))[0]) for data, row in sides]
-            values = [data.rows(row, row + 1)[0].copy() for data, row in sides]
-            pairs.append(Pair(places[0], places[1], float(close.ratios[at]), int(close.shifts[at]), values[0], values[1]))
+    def _pairs(self, close: Closeness, hashes: Hashes, other: Dataset) -> list[Pair]:
+        """Verbatim copies of one-off real samples, then the closest of those examined."""
+        verbatim = np.flatnonzero(self._repeats(hashes) == 1)
+        originals = self.firsts[np.searchsorted(self.hashes, hashes[verbatim])]
+        order = np.argsort(close.ratios, kind="stable")
+        near = (close.samples, close.matches // self.space.steps, close.ratios, close.shifts)
+        candidates = itertools.chain(
+            ((row, real, 0.0, 0) for row, real in zip(verbatim, originals, strict=True)),
+            zip(*(column[order] for column in near), strict=True),
+        )
+        pairs: dict[int, Pair] = {}
+        for row, real, ratio, shift in candidates:
+            if all(abs(real - earlier) >= self.real.overlap for earlier in pairs):
+                (at, values), (real_at, real_values) = (
+                    _sample(other, row),
+                    _sample(self.real.data, real),
+                )
+                pairs[real] = Pair(at, real_at, float(ratio), int(shift), values, real_values)
             if len(pairs) == PAIRS_SHOWN:
                 break
-        return pairs
+        return list(pairs.values())
+
+
+def _sample(data: Dataset, row: int) -> tuple[int, Array]:
+    return int(data.original_rows(np.array([row]))[0]), data.rows(row, row + 1)[0].copy()
 
 
 def _collisions(repeats: Indices) -> float:

@@ -19,8 +19,10 @@ def excess_p(events: float, trials: float, real_events: float, real_trials: floa
     hits, misses = real_events, max(real_trials - real_events, 0.0) + 1
     steps = np.arange(count)
     first = (
-        math.lgamma(count + misses) - math.lgamma(count + hits + misses)
-        + math.lgamma(hits + misses) - math.lgamma(misses)
+        math.lgamma(count + misses)
+        - math.lgamma(count + hits + misses)
+        + math.lgamma(hits + misses)
+        - math.lgamma(misses)
     )
     ratios = (count - steps) * (steps + hits) / ((steps + 1) * (count - steps - 1 + misses))
     logs = first + np.cumsum(np.log(ratios))

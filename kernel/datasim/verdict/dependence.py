@@ -95,7 +95,7 @@ def _memory(covariances: Array) -> float:
     first-order autoregression this is about the usual autocorrelation time.
     """
     correlations = covariances[1:] / covariances[0]
-    faded = np.flatnonzero(correlations < 0.5 / math.sqrt(len(covariances)))
+    faded = np.flatnonzero(correlations < 1.2 / math.sqrt(len(covariances)))
     kept = correlations[: faded[0] if len(faded) else None]
     return float(4 * kept @ np.arange(1, len(kept) + 1) / (1 + 2 * kept.sum()))
 

@@ -35,14 +35,16 @@ class Drift:
     @classmethod
     def of(cls, pool: Sequence[Units], sides: Sequence[Dependence], cells: Shape) -> "Drift":
         means = [units.content[:, 0].reshape(len(units), -1) for units in pool]
-        slow = [
-            (values, units.counts, stretches)
-            for values, units, side in zip(means, pool, sides, strict=True)
-            if not side.is_independent
-            and (stretches := round(side.size / side.stretch())) >= FEWEST_STRETCHES
-        ]
+        slow, fewest = [], 32
+        for values, units, side in zip(means, pool, sides, strict=True):
+            stretches = round(side.size / side.stretch())
+            if not side.is_independent and stretches >= FEWEST_STRETCHES:
+                # Parts shorter than a window would be alike through overlap alone.
+                parts = min(PARTS * stretches, len(units), round(side.size / side.overlap))
+                slow.append(grouped(values - values[0], units.counts, parts)[0])
+                fewest = min(fewest, stretches)
         persistent = _persistence(slow, cells) if slow else np.zeros(means[0].shape[1])
-        grid, factors = _inflations(min([32, *(stretches for *_, stretches in slow)]))
+        grid, factors = _inflations(fewest)
         apart = _stands_apart(*means) if len(slow) == 2 else np.ones(len(persistent), bool)
         return cls(np.interp(persistent, grid, factors / factors[0]), persistent > DRIFTING, apart)
 
@@ -54,22 +56,20 @@ def grouped(means: Array, counts: Indices, groups: int) -> tuple[Array, Indices]
     return np.add.reduceat(means * counts[:, np.newaxis], starts) / totals[:, np.newaxis], totals
 
 
-def _persistence(sides: Sequence[tuple[Array, Indices, int]], cells: Shape) -> Array:
-    """For each cell, from each side's unit means, their counts and its number of stretches."""
-    power, lagged, parts = np.zeros(cells.nbytes // 8), np.zeros(cells.nbytes // 8), []
-    for means, counts, stretches in sides:
-        quarters, _ = grouped(means - means[0], counts, min(PARTS * stretches, len(counts)))
-        quarters -= quarters.mean(axis=0)
-        power += np.einsum("ij,ij->j", quarters, quarters)
-        lagged += np.einsum("ij,ij->j", quarters[1:], quarters[:-1])
-        parts.append(len(quarters))
-    own = _ratio(lagged, power)
-    # The cells of one feature drift together, and one of them alone can hide it by standing still.
+def _persistence(sides: Sequence[Array], cells: Shape) -> Array:
+    """For each cell, from each side's (part, cell) means."""
+    centred = [parts - parts.mean(axis=0) for parts in sides]
+    power = np.sum([np.einsum("ij,ij->j", parts, parts) for parts in centred], axis=0)
+    lagged = np.sum([np.einsum("ij,ij->j", parts[1:], parts[:-1]) for parts in centred], axis=0)
+    own = _ratio(lagged, power).reshape(cells.sizes)
+    # The cells of one feature drift together, though some hide it by standing still.
     others = tuple(at for at, name in enumerate(cells.names) if name != FEATURE)
     sums = (part.reshape(cells.sizes).sum(axis=others, keepdims=True) for part in (lagged, power))
-    shared = np.broadcast_to(_ratio(*sums), cells.sizes).ravel()
-    estimate = shared if FEATURE in cells else np.maximum(own, shared)
-    return np.asarray(estimate + (1 + 3 * estimate) / max(parts))
+    shared = _ratio(*sums)
+    slowest = own.max(axis=others, keepdims=True) if FEATURE in cells else np.maximum(own, shared)
+    estimate = np.broadcast_to(np.where(shared > ORDINARY, slowest, shared), cells.sizes).ravel()
+    # A short series makes a correlation look smaller than it is.
+    return np.asarray(estimate + (1 + 3 * estimate) / max(map(len, sides)))
 
 
 def _stands_apart(first: Array, second: Array) -> NDArray[np.bool_]:

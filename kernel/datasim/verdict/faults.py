@@ -88,8 +88,12 @@ FAULTS = (
     Fault("noise added", "standard deviations", (0.05, 0.2, 1.0), _noise),
     Fault("tails clipped", "of the values", (0.02, 0.1, 0.3), _clip),
     Fault("a mode dropped", "of the samples", (0.05, 0.15, 0.4), _unchanged, drops_samples=True),
-    Fault("one feature uncoupled", "of the samples", (0.1, 0.3, 1.0), _uncouple, needs_features=True),
-    Fault("steps smoothed", "weight of the neighbours", (0.05, 0.2, 0.6), _smooth, needs_steps=True),
+    Fault(
+        "one feature uncoupled", "of the samples", (0.1, 0.3, 1.0), _uncouple, needs_features=True
+    ),
+    Fault(
+        "steps smoothed", "weight of the neighbours", (0.05, 0.2, 0.6), _smooth, needs_steps=True
+    ),
     Fault("steps shuffled", "of the samples", (0.05, 0.25, 1.0), _shuffle, needs_steps=True),
     Fault("time reversed", "of the samples", (0.25, 0.5, 1.0), _reverse, needs_steps=True),
 )

@@ -23,7 +23,8 @@ from datasim.verdict.pictures import Picture
 MOST_PER_CHECK = 6
 MOST_PER_FEATURE = 3
 MOST_FINDINGS = 20
-CELLS_EXAMINED = 300
+CELLS_EXAMINED = 1000
+ALIKE = 0.7
 ECHO = 0.6
 """A secondary finding is dropped beside a primary one on its feature of this share of its size."""
 LARGE = 1.5
@@ -44,6 +45,8 @@ class Finding:
     recipe: str | None = None
     picture: Picture | None = field(default=None, compare=False, repr=False)
     is_secondary: bool = False
+    is_joint: bool = False
+    """Whether it is about its features together, not about each."""
 
 
 def size_word(size: float) -> str:
@@ -56,6 +59,7 @@ class CellReader:
     def __init__(self, check: Check, real: Dataset, other: Dataset) -> None:
         assert check.cells
         self.check, self.sizes, self.sides = check, check.cells.sizes, (real, other)
+        self._signed = np.copysign(self.sizes + 1e-300, check.cells.means[1] - check.cells.means[0])
         self.plan = Recipe(check.recipe).plan(real.shape)
         self.stages = finished(taught(self.plan.stages, self.sides))
         self.shape = self.plan.result.without(SAMPLE)
@@ -72,14 +76,27 @@ class CellReader:
         return replace(quantity, phrase=phrase)
 
     def findings(self, indices: Sequence[int], p_value: float | None) -> list[Finding]:
-        """One for each of the largest cells that is about other features than those before it."""
-        chosen: dict[tuple[str, ...], tuple[int, Quantity]] = {}
+        """The largest cell of each set of features. Features that differ alike share a finding."""
+        seen: set[frozenset[str]] = set()
+        leaders: list[tuple[int, Quantity, list[str]]] = []
         for index in sorted(indices, key=lambda index: -self.sizes[index])[:CELLS_EXAMINED]:
             quantity = self.quantity(index)
-            chosen.setdefault(tuple(sorted(quantity.features)), (index, quantity))
-            if len(chosen) == MOST_PER_CHECK:
-                break
-        return [self._finding(index, quantity, p_value) for index, quantity in chosen.values()]
+            if frozenset(quantity.features) in seen:
+                continue
+            seen.add(frozenset(quantity.features))
+            for leader, leading, followers in leaders:
+                same = len(quantity.features) == 1 and quantity.phrase == leading.phrase
+                if same and self._signed[index] / self._signed[leader] > ALIKE:
+                    followers += quantity.features
+                    break
+            else:
+                leaders.append((index, quantity, []))
+        findings = []
+        for index, quantity, followers in leaders[:MOST_PER_CHECK]:
+            finding = self._finding(index, quantity, p_value)
+            text = finding.text + (f"; likewise {listed(followers)}" if followers else "")
+            findings.append(replace(finding, text=text, features=(*quantity.features, *followers)))
+        return findings
 
     def _finding(self, index: int, quantity: Quantity, p_value: float | None) -> Finding:
         statistic = quantity.statistic
@@ -88,13 +105,27 @@ class CellReader:
         claim = f"is {other_text}, real {real_text}"
         if real_text == other_text:
             claim = f"is slightly {'above' if other > real else 'below'} the real {real_text}"
-        subject = f"{listed(quantity.features)}: " if quantity.features else ""
-        picture = self._picture(index, quantity) or pictures.bars([""], [real], [other], quantity.show)
+        subject = f"{listed(quantity.features)}: " if 0 < len(quantity.features) <= 2 else ""
+        picture = self._picture(index, quantity) or pictures.bars(
+            [""], [real], [other], quantity.show
+        )
         size, is_secondary = float(self.sizes[index]), quantity.role == "secondary"
         text = f"{subject}{quantity.phrase} {claim}"
-        return Finding(text, quantity.features, size, size_word(size), p_value, self.check.recipe, picture, is_secondary)
+        return Finding(
+            text,
+            quantity.features,
+            size,
+            size_word(size),
+            p_value,
+            self.check.recipe,
+            picture,
+            is_secondary,
+            len(quantity.features) > 1,
+        )
 
     def _picture(self, index: int, quantity: Quantity) -> Picture | None:
+        if len(quantity.columns) > 2:
+            return None
         if quantity.columns:
             axis, names = self.stages[-1].before.axes[-1], self.level_names
             show = self._input_quantity().show
@@ -117,7 +148,9 @@ class CellReader:
         return quantity
 
     def _position(self, index: int) -> dict[str, int]:
-        return dict(zip(self.shape.names, map(int, np.unravel_index(index, self.shape.sizes)), strict=True))
+        return dict(
+            zip(self.shape.names, map(int, np.unravel_index(index, self.shape.sizes)), strict=True)
+        )
 
     def _per_sample(self, side: Dataset, index: int) -> Array:
         """One cell's values, for as many evenly spaced samples as one chunk holds."""
@@ -133,7 +166,9 @@ class CellReader:
     def _means(self) -> list[Array]:
         blend = moments_stage(self.stages, self.plan)
         assert blend
-        runs = (summarise(self.stages, blend, side, np.array([0, len(side)])) for side in self.sides)
+        runs = (
+            summarise(self.stages, blend, side, np.array([0, len(side)])) for side in self.sides
+        )
         return [finished(run)[0, 0].ravel() for run in runs]
 
 
@@ -150,17 +185,31 @@ def whole_recipe_finding(check: Check, p_value: float) -> Finding:
 
 def most_telling(findings: Sequence[Finding]) -> list[Finding]:
     """Largest first, without echoes, and not so many on one feature that they hide another."""
-    primary: dict[str, float] = {}
-    for finding in findings:
-        if not finding.is_secondary and len(finding.features) == 1:
-            primary[finding.features[0]] = max(primary.get(finding.features[0], 0), finding.size)
-    kept: list[Finding] = []
+    kept: dict[str, Finding] = {}
     told: Counter[tuple[str, ...]] = Counter()
     for finding in sorted(findings, key=lambda finding: -finding.size):
-        cause = max((primary.get(name, 0) for name in finding.features), default=0)
-        is_echo = finding.is_secondary and cause > 0 and cause >= ECHO * min(finding.size, LARGE)
-        key = (finding.recipe or "",) if len(finding.features) > 2 else finding.features
-        if not is_echo and (told[key] < MOST_PER_FEATURE or not key):
+        subject = finding.features[:2] if finding.is_joint else finding.features[:1]
+        key = (finding.recipe or "",) if finding.is_joint else subject
+        is_crowded = bool(subject) and told[key] >= MOST_PER_FEATURE + finding.is_joint
+        if not (is_crowded or finding.text in kept or _is_echo(finding, findings)):
             told[key] += 1
-            kept.append(finding)
-    return kept[:MOST_FINDINGS]
+            kept[finding.text] = finding
+    return list(kept.values())[:MOST_FINDINGS]
+
+
+def _is_echo(finding: Finding, findings: Sequence[Finding]) -> bool:
+    """Whether a plainer finding on some of its features explains it."""
+    features = set(finding.features)
+
+    def explains(other: Finding) -> bool:
+        if other.is_joint:
+            return finding.is_joint and set(other.features) < features
+        covers = (
+            features & set(other.features) if finding.is_joint else features <= set(other.features)
+        )
+        return bool(covers) and (finding.is_joint or not other.is_secondary)
+
+    least = ECHO * min(finding.size, LARGE)
+    return finding.is_secondary and any(
+        explains(other) for other in findings if other.size >= least
+    )

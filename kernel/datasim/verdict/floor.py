@@ -80,9 +80,7 @@ def _bootstrap(units: int, span: int, wanted: float, draws: int, seed: tuple[int
     return np.asarray(taken)
 
 
-def _split(
-    units: int, span: int, share: float, draws: int, seed: int
-) -> tuple[Indices, Indices]:
+def _split(units: int, span: int, share: float, draws: int, seed: int) -> tuple[Indices, Indices]:
     """Two disjoint sets of stretches, the second with `share` of the units.
 
     They are smaller than the sides they stand for, but the gap between two extremes depends on

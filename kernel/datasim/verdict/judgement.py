@@ -13,7 +13,13 @@ from datasim.recipe.recipe import Recipe
 from datasim.verdict import pictures
 from datasim.verdict.checks import Check
 from datasim.verdict.copies import Copies
-from datasim.verdict.findings import CellReader, Finding, most_telling, size_word, whole_recipe_finding
+from datasim.verdict.findings import (
+    CellReader,
+    Finding,
+    most_telling,
+    size_word,
+    whole_recipe_finding,
+)
 from datasim.verdict.joint import joint_p_values
 from datasim.verdict.rules import Breach
 from datasim.verdict.study import Study
@@ -22,8 +28,7 @@ from datasim.verdict.utility import Utility
 LEVEL = 0.05
 RULES_SHARE = 0.05
 """The part of the error rate that goes to rules, when they are tested."""
-SURE_CHECK = 0.01
-"""Once a dataset differs, a check with a p-value of its own under this adds its findings."""
+SURE_CHECK = 0.003
 NOTABLE_DRIFT = 0.5
 GROSS_DRIFT = 2.0
 GROSS_RATIO = 1.8
@@ -61,18 +66,20 @@ def decide(judgement: Judgement, study: Study, tolerance: float) -> None:
     corrected = _corrected(tested, 1 - RULES_SHARE if judgement.rules else 1)
     rule_ps = [min(1.0, rule.p_value / RULES_SHARE) for rule in judgement.rules]
     judgement.p_value = min([*corrected, *rule_ps], default=None)
-    failed = [p <= LEVEL and _is_credible(check) for check, p in zip(tested, corrected, strict=True)]
+    failed = [
+        p <= LEVEL and _is_credible(check) for check, p in zip(tested, corrected, strict=True)
+    ]
     differs = any(failed) or any(p <= LEVEL for p in rule_ps)
 
     findings, unsettled = [], []
     for check, p_value, has_failed in zip(tested, corrected, failed, strict=True):
-        is_sure = (check.p_value or 1) <= SURE_CHECK and _is_credible(check)
-        if has_failed or (differs and is_sure):
+        if has_failed or (differs and _is_sure(check)):
             findings += _findings(check, p_value, study)
         gross, unsure = _drifting(check, study)
         findings += gross
         unsettled += unsure
     breaches = _rule_findings(judgement.rules, rule_ps, differs)
+    findings = most_telling(findings)
     judgement.size = max((finding.size for finding in (*findings, *breaches)), default=0.0)
     shortage = _shortage(judgement)
 
@@ -80,15 +87,20 @@ def decide(judgement: Judgement, study: Study, tolerance: float) -> None:
         judgement.verdict = "copies"
     elif (findings or breaches) and (judgement.size > tolerance or not tolerance):
         judgement.verdict = "differs"
+        if not differs:
+            judgement.notes.append(
+                f"{judgement.name}: the data drifts too slowly for a p-value to cover the "
+                "difference, which is reported for its size alone."
+            )
     elif shortage or any(finding.size > tolerance for finding in unsettled):
         judgement.verdict = "inconclusive"
-        findings += unsettled
+        findings += most_telling(unsettled)
         judgement.notes.append(shortage or _drift_note(judgement.name, unsettled))
     else:
         judgement.verdict = "matches"
         if findings or breaches:
             judgement.notes.append(f"{judgement.name}: every difference is within the tolerance.")
-    by_size = sorted([*most_telling(findings), *breaches], key=lambda finding: -finding.size)
+    by_size = sorted([*findings, *breaches], key=lambda finding: -finding.size)
     judgement.findings = [*_copy_finding(judgement.copies), *by_size]
 
 
@@ -127,6 +139,14 @@ def _is_credible(check: Check) -> bool:
     return not is_slow or (check.floor is not None and check.distance > check.floor.high)
 
 
+def _is_sure(check: Check) -> bool:
+    """Whether its own p-value is tiny, or as small as it can be, so that it adds its findings."""
+    assert check.layout
+    assert check.statistics is not None
+    least = max(SURE_CHECK, 3 * check.layout.smallest_p, 1 / check.statistics.shape[1])
+    return (check.p_value or 1) <= min(least, LEVEL) and _is_credible(check)
+
+
 def _reader(check: Check, study: Study) -> CellReader:
     view = study.view(Recipe(check.recipe))
     return CellReader(check, view.real, view.others[study.names.index(check.dataset)])
@@ -152,12 +172,18 @@ def _drifting(check: Check, study: Study) -> tuple[list[Finding], list[Finding]]
         return [], []
     gross = notable & cells.drift.apart & (cells.sizes > GROSS_DRIFT)
     if role == "magnitude":
-        gross = notable & (np.maximum(*cells.means) ** 2 > GROSS_RATIO * np.minimum(*cells.means) ** 2)
-    sure, unsure = (reader.findings(np.flatnonzero(m).tolist(), None) for m in (gross, notable & ~gross))
+        gross = notable & (
+            np.maximum(*cells.means) ** 2 > GROSS_RATIO * np.minimum(*cells.means) ** 2
+        )
+    sure, unsure = (
+        reader.findings(np.flatnonzero(m).tolist(), None) for m in (gross, notable & ~gross)
+    )
     return sure, [replace(f, text=f"{f.text}, which drift alone could explain") for f in unsure]
 
 
-def _rule_findings(rules: Sequence[Breach], p_values: Sequence[float], differs: bool) -> list[Finding]:
+def _rule_findings(
+    rules: Sequence[Breach], p_values: Sequence[float], differs: bool
+) -> list[Finding]:
     findings = [
         Finding(
             f'{percent(rule.share)} of rows break the rule "{rule.text}"'
@@ -187,7 +213,9 @@ def _copy_finding(copies: Copies | None) -> list[Finding]:
 def _shortage(judgement: Judgement) -> str:
     """Why no difference found would mean little, and how much data would do."""
     layouts = [check.layout for check in judgement.checks]
-    draws = min((c.statistics.shape[1] for c in judgement.checks if c.statistics is not None), default=0)
+    draws = min(
+        (c.statistics.shape[1] for c in judgement.checks if c.statistics is not None), default=0
+    )
     if 0 < draws * LEVEL < 1:
         return f"{draws - 1} resamples cannot give a p-value under {LEVEL}. Use at least 99."
     needed = [

@@ -15,6 +15,7 @@ from datasim.verdict.stretches import Dependence
 TIE = 1e-9
 MEMORIES_APART = 1.5
 """Samples this many memories apart correlate by about 0.05."""
+UNLIKE = 1.5
 FEWEST_KEPT = 12
 RUNS = 4
 
@@ -50,11 +51,18 @@ def made_alike(
         if other.is_independent and not own.is_independent:
             spacing = max(own.overlap, min(MEMORIES_APART * own.memory, own.size / FEWEST_KEPT))
             sides[at] = Sampled(_thinned(sides[at].data, spacing))
-        elif own.overlap > 1.5 * other.overlap:
-            spacing = own.overlap / other.overlap
-            sides[at] = Sampled(_thinned(sides[at].data, spacing), other.overlap, own.memory / spacing)
+        elif _are_apart(own.overlap, other.overlap) and own.reach > UNLIKE * other.reach:
+            spacing = own.reach / other.reach
+            data = _thinned(sides[at].data, spacing)
+            sides[at] = Sampled(data, max(own.overlap / spacing, 1.0), own.memory / spacing)
     most = min(len(side.data) for side in sides) * max(1, most_units // 8)
-    return [side.with_data(_runs(side.data, most)) if len(side.data) > most else side for side in sides]
+    return [
+        side.with_data(_runs(side.data, most)) if len(side.data) > most else side for side in sides
+    ]
+
+
+def _are_apart(first: float, second: float) -> bool:
+    return max(first, second) > UNLIKE * min(first, second)
 
 
 def _thinned(data: Dataset, spacing: float) -> Dataset:

@@ -27,7 +27,12 @@ class Picture:
     show_y: Callable[[float], str] = amount
 
 
-def bars(labels: Sequence[str], real: Sequence[float], other: Sequence[float], show: Callable[[float], str] = percent) -> Picture:
+def bars(
+    labels: Sequence[str],
+    real: Sequence[float],
+    other: Sequence[float],
+    show: Callable[[float], str] = percent,
+) -> Picture:
     sides = tuple((np.arange(len(labels), dtype=float), np.array(side)) for side in (real, other))
     return Picture("bars", sides, labels=tuple(labels), show_y=show)
 
@@ -41,7 +46,9 @@ def histogram(sides: Sequence[Array], label: str, show: Callable[[float], str]) 
     curves = []
     for side in sides:
         places = np.rint((side.clip(low, high) - low) / ((high - low) or 1) * (BINS - 1))
-        curves.append((centres, np.bincount(places.astype(int), minlength=BINS) / max(len(side), 1)))
+        curves.append(
+            (centres, np.bincount(places.astype(int), minlength=BINS) / max(len(side), 1))
+        )
     return Picture("curves", tuple(curves), label, "share", show_x=show, show_y=percent)
 
 
@@ -77,4 +84,6 @@ def _categories(sides: Sequence[Array], level_names: Mapping[float, str]) -> Pic
         for side in sides
     )
     chosen = np.argsort(-abs(real - other), kind="stable")[:MOST_BARS]
-    return bars([level_names[code] for code in codes[chosen]], list(real[chosen]), list(other[chosen]))
+    return bars(
+        [level_names[code] for code in codes[chosen]], list(real[chosen]), list(other[chosen])
+    )

@@ -36,7 +36,9 @@ class Space:
         shape = real.data.shape
         self.steps = shape[STEP].size if shape.names[1:2] == (STEP,) else 1
         self.columns = shape.axes[-1].columns
-        rows = self._steps_of(real.data.taking(even_bounds(len(real.data), min(len(real.data), 5000))[:-1]).whole())
+        rows = self._steps_of(
+            real.data.taking(even_bounds(len(real.data), min(len(real.data), 5000))[:-1]).whole()
+        )
         rows = np.ma.masked_invalid(rows.reshape(-1, rows.shape[-1]))
         self.centre = rows.mean(axis=0).filled(0)
         spread = rows.std(axis=0).filled(0)
@@ -55,14 +57,18 @@ class Space:
         skip = max(1, int(offsets * real.overlap / self.steps / 1.5)) if real.overlap > 1 else 1
         samples = np.unique(np.append(np.arange(0, count, skip), count - 1))
         thinning = -(-len(samples) * offsets // MOST_REFERENCES)
-        return self._points(real.data, samples, np.arange(0, offsets, thinning))
+        starts = np.union1d(np.arange(0, offsets, thinning), self._query_offsets())
+        return self._points(real.data, samples, starts)
 
     def queries(self, data: Dataset, most: int) -> Points:
         """A few passages from each of at most `most` evenly spaced samples."""
+        samples = even_bounds(len(data), min(len(data), most))[:-1]
+        return self._points(data, samples, self._query_offsets())
+
+    def _query_offsets(self) -> Indices:
         last = self.steps - self.length
         passages = min(MOST_PASSAGES, 1 + -(-2 * last // self.length))
-        offsets = np.unique(np.linspace(0, last, passages).astype(np.int64))
-        return self._points(data, even_bounds(len(data), min(len(data), most))[:-1], offsets)
+        return np.unique(np.linspace(0, last, passages).astype(np.int64))
 
     def _points(self, data: Dataset, samples: Indices, offsets: Indices) -> Points:
         steps = offsets[:, np.newaxis] + np.arange(self.length)
@@ -71,7 +77,9 @@ class Space:
             values = self._standardised(self._steps_of(data.taking(samples[slice(*span)]).whole()))
             passages = values[:, steps].reshape(len(values) * len(offsets), -1)
             parts.append(passages if self.projection is None else passages @ self.projection)
-        return Points(np.concatenate(parts), samples.repeat(len(offsets)), np.tile(offsets, len(samples)))
+        return Points(
+            np.concatenate(parts), samples.repeat(len(offsets)), np.tile(offsets, len(samples))
+        )
 
     def _steps_of(self, values: Array) -> Array:
         return values.reshape(len(values), self.steps, -1)

@@ -185,7 +185,9 @@ class FromCells(FromSummaries):
 
     def moments(self, units: Units) -> Array:
         """Each cell's mean and variance over the whole of a dataset."""
-        return self.aggregate.merge(units.content, units.counts[np.newaxis] / units.size).reshape(2, -1)
+        return self.aggregate.merge(units.content, units.counts[np.newaxis] / units.size).reshape(
+            2, -1
+        )
 
     def distance(self, pool: Sequence[Units], score: Score) -> float:
         return float(shifts(*map(self.moments, pool)).max())
@@ -209,7 +211,9 @@ class FromCells(FromSummaries):
         units = yield from super()._units(data, bounds)
         means = units.content[:, 0].reshape(len(units), -1)
         every = math.ceil(means.shape[1] / OUTLINE_CELLS)
-        return replace(units, outline=lambda: _in_deviations(means, self.moments(units))[:, ::every])
+        return replace(
+            units, outline=lambda: _in_deviations(means, self.moments(units))[:, ::every]
+        )
 
 
 class FromWeights(Redrawer):

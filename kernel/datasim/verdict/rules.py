@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.phrases import shown
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis
 from datasim.verdict.counting import excess_p
@@ -18,8 +19,6 @@ MOST_COLUMNS_IN_PAIRS = 200
 MOST_LEVELS = 30
 MOST_ROWS_OF_WINDOWS = 1_000_000
 SCREENED_ROWS = 64
-ROUNDING = 2e-7
-"""Values that were stored as float32 are still equal."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +54,18 @@ class Rules:
     def breaches(self, other: Sampled) -> list[Breach]:
         """How each rule fares on `other`."""
         rows, steps = _rows(other)
-        return [self._breach(rule, rule.broken(rows), steps, other.reach > 1) for rule in self.rules]
+        return [
+            self._breach(rule, rule.broken(rows), steps, other.reach > 1) for rule in self.rules
+        ]
 
     def _breach(self, rule: Rule, broken: Mask, steps: int, in_time: bool) -> Breach:
         span = max(steps, round(rule.reach) if in_time else 1)
         events = np.logical_or.reduceat(broken, np.arange(0, len(broken), span))
         chances = self._row_count / max(self._steps, rule.reach, span)
         # Rare events come in bursts where rows are in time order; a burst counts once.
-        count = events.sum() - (np.sum(events[1:] & events[:-1]) if in_time and events.mean() < 0.2 else 0)
+        count = events.sum() - (
+            np.sum(events[1:] & events[:-1]) if in_time and events.mean() < 0.2 else 0
+        )
         p_value = excess_p(count, len(events), 1 + rule.usual * chances, chances)
         features = tuple(map(self.axis.label, rule.columns))
         share = float(broken.mean())
@@ -88,7 +91,9 @@ class Rules:
         self._candidates += 2
         name, values = self.axis.label(at), rows[:, at]
         if np.nanmin(values) >= 0:
-            yield Rule(f"{name} is never negative", (at,), lambda x: x[:, at] < 0, self._reach(values))
+            yield Rule(
+                f"{name} is never negative", (at,), lambda x: x[:, at] < 0, self._reach(values)
+            )
         if not np.any(values % 1 > 0):
             yield Rule(f"{name} is a whole number", (at,), lambda x: x[:, at] % 1 > 0)
 
@@ -124,7 +129,9 @@ class Rules:
         # Good and Turing: new levels turn up about as often as levels seen just once.
         usual = float(np.sum(counts == 1) / len(rows))
         text = f"{self.axis.label(at)} has only levels that the real data has"
-        return Rule(text, (at,), lambda x: ~np.isin(x[:, at], codes) & ~np.isnan(x[:, at]), usual=usual)
+        return Rule(
+            text, (at,), lambda x: ~np.isin(x[:, at], codes) & ~np.isnan(x[:, at]), usual=usual
+        )
 
     def _forced_zeros(self, rows: Array, at: int, numbers: list[int]) -> Iterator[Rule]:
         codes, counts = np.unique(rows[~np.isnan(rows[:, at]), at], return_counts=True)
@@ -152,7 +159,7 @@ class Rules:
 
 
 def _below(first: Array, second: Array) -> Mask:
-    slack = ROUNDING * np.maximum(abs(first), abs(second))
+    slack = SINGLE_PRECISION * np.maximum(abs(first), abs(second))
     return np.asarray(first < second - slack)
 
 
@@ -162,7 +169,9 @@ def _rows(side: Sampled) -> tuple[Array, int]:
     width = data.shape[FEATURE].size if FEATURE in data.shape else 1
     if STEP not in data.shape:
         values = data.whole()
-        return np.moveaxis(values, data.shape.index(FEATURE) if width > 1 else -1, -1).reshape(-1, width), 1
+        return np.moveaxis(values, data.shape.index(FEATURE) if width > 1 else -1, -1).reshape(
+            -1, width
+        ), 1
     steps, skip = data.shape[STEP].size, max(1, round(side.overlap))
     skip = max(skip, len(data) * steps // MOST_ROWS_OF_WINDOWS)
     values = data.taking(np.arange(0, len(data), skip)).whole()

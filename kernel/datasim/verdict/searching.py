@@ -123,10 +123,15 @@ def _candidates(study: Study) -> Iterator[Recipe]:
     if STEP in shape:
         size = f"size={min(shape[STEP].size - 1, LARGEST_IMAGE)}" if shape[STEP].size > 2 else ""
         views = [f"gaf({size})", f"mtf({size})", "autocorr", "spectrum"]
-        views += ["recurrence(percentage=20)", "joint_recurrence(percentage=60)"] * (shape[STEP].size <= 4 * LARGEST_IMAGE)
+        views += ["recurrence(percentage=20)", "joint_recurrence(percentage=60)"] * (
+            shape[STEP].size <= 4 * LARGEST_IMAGE
+        )
         texts += [f"{view} | mean | euclidean" for view in views]
         texts += [f"diff | {text}" for text in texts]
-        texts += [f'{block} | ks' for block in ('min(along="step")', 'max(along="step")', "spread", "skew")]
+        texts += [
+            f"{block} | ks"
+            for block in ('min(along="step")', 'max(along="step")', "spread", "skew")
+        ]
     else:
         texts += ["corr | euclidean", "mean | euclidean"]
     texts += ["energy"] * (len(study.source) <= MOST_FOR_ENERGY)

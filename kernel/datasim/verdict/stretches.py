@@ -26,6 +26,10 @@ class Dependence:
     def is_independent(self) -> bool:
         return self.overlap == 1 and self.memory == 0
 
+    @property
+    def reach(self) -> float:
+        return max(self.overlap, self.memory)
+
     def stretch(self, available: float | None = None) -> float:
         """The length to use when stretches are cut from `available` samples, by default all."""
         if self.is_independent:

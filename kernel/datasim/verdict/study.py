@@ -57,7 +57,9 @@ class Study:
         self.source = samples_first(source)
         named = by_name(others)
         self.names = list(named)
-        self._rest = [samples_first(as_dataset(other, window, name)) for name, other in named.items()]
+        self._rest = [
+            samples_first(as_dataset(other, window, name)) for name, other in named.items()
+        ]
         if holdout is not None:
             self._rest.append(as_dataset(holdout, window, "holdout"))
 
@@ -87,8 +89,13 @@ class Study:
         view, parts = self.whole, []
         for given, side in zip((self.source, *self._rest), (view.real, *view.others), strict=False):
             halves = split(view.sampled(side), 0.5, np.random.default_rng(seed))
-            parts.append([given.copy_of_rows(half.original_rows(np.arange(len(half)))) for half in halves])
-        first, second = (Study(real, dict(zip(self.names, rest, strict=True)), scale=self.scale) for real, *rest in zip(*parts, strict=True))
+            parts.append(
+                [given.copy_of_rows(half.original_rows(np.arange(len(half)))) for half in halves]
+            )
+        first, second = (
+            Study(real, dict(zip(self.names, rest, strict=True)), scale=self.scale)
+            for real, *rest in zip(*parts, strict=True)
+        )
         return first, second
 
     def _sides(self, real: Dataset, match: Callable[[Dataset], Dataset]) -> list[Dataset]:

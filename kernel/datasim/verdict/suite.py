@@ -14,6 +14,7 @@ SERIES = {
     "spread of changes": "diff | spread",
     "distribution": "distribution",
     "tails": "diff | tails",
+    "short memory": "autocorr(lags=1)",
     "memory": "autocorr(lags={lags})",
     "volatility clustering": "diff | abs | autocorr(lags={few_lags})",
     "direction of time": "diff | skew",
@@ -48,7 +49,9 @@ def suite_for(study: Study) -> dict[str, Recipe]:
     shape = study.whole.real.shape
     if STEP in shape:
         lags = max(1, min(LONGEST_LAG, shape[STEP].size // 3))
-        texts = {name: text.format(lags=lags, few_lags=min(lags, 3)) for name, text in SERIES.items()}
+        texts = {
+            name: text.format(lags=lags, few_lags=min(lags, 3)) for name, text in SERIES.items()
+        }
     else:
         texts = dict(TABLE)
         if not any(column.kind in ("category", "date") for column in shape.axes[-1].columns or ()):

@@ -37,7 +37,10 @@ class UtilityJudge:
 
     def __init__(self, view: View, target: str | int, seed: int) -> None:
         shape = view.real.shape
-        if shape.names not in ((SAMPLE, FEATURE), (SAMPLE, STEP, FEATURE)) or shape.nbytes <= 8 * shape.sizes[0]:
+        if (
+            shape.names not in ((SAMPLE, FEATURE), (SAMPLE, STEP, FEATURE))
+            or shape.nbytes <= 8 * shape.sizes[0]
+        ):
             raise DataError(f"target= needs a table or windows to predict from, not {shape}.")
         names, self.axis, self.seed = view.real.feature_names, shape[FEATURE], seed
         is_place = type(target) is int and -len(names) <= target < len(names)
@@ -53,7 +56,9 @@ class UtilityJudge:
         self.x, self.y, self.before = self._rows(test)
         known = self._rows(train)[1]
         if min(len(known), len(self.y)) < 2:
-            raise DataError(f"The target {names[self.place]} is nearly always missing. Choose another.")
+            raise DataError(
+                f"The target {names[self.place]} is nearly always missing. Choose another."
+            )
         levels = np.unique(known)
         few = len(levels) <= WHOLE_NUMBER_CLASSES and not np.any(levels % 1) and STEP not in shape
         self.is_class = few or not self.axis.column(self.place).is_ordered
@@ -76,7 +81,11 @@ class UtilityJudge:
         values = data.taking(even_bounds(len(data), min(len(data), MOST_ROWS))[:-1]).whole()
         if values.ndim == 2:
             values = values[~np.isnan(values[:, self.place])]
-            return np.delete(values, self.place, axis=1), values[:, self.place], np.zeros(len(values))
+            return (
+                np.delete(values, self.place, axis=1),
+                values[:, self.place],
+                np.zeros(len(values)),
+            )
         # Trees cannot follow a trend, so they predict the change from the step before.
         past, before = values[:, -STEPS_USED:-1], values[:, -2, self.place]
         inputs = np.concatenate([np.diff(past, axis=1), past[:, -1:]], axis=1)
@@ -92,7 +101,11 @@ class UtilityJudge:
             x, y = x[np.isin(y, self.classes)], y[np.isin(y, self.classes)]
         usable = ~np.isnan(x).all(axis=0)
         if len(np.unique(y)) < 2 or not usable.any():
-            return self._constant(y) if len(y) else np.full(len(self.y), np.inf if self.is_class else 0)
+            return (
+                self._constant(y)
+                if len(y)
+                else np.full(len(self.y), np.inf if self.is_class else 0)
+            )
         x, test, is_category = x.copy(), self.x.copy(), np.zeros(x.shape[1], bool)
         columns = [c for at, c in enumerate(self.axis.columns or ()) if at != self.place]
         for at in (at for at, column in enumerate(columns) if not column.is_ordered):
@@ -124,6 +137,10 @@ class UtilityJudge:
 def _numbered(train: Array, test: Array) -> tuple[Array, Array]:
     """Category codes as 0, 1, 2... for the commonest in `train`, and NaN for the rest."""
     codes, counts = np.unique(train[~np.isnan(train)], return_counts=True)
-    numbers = {code: at for at, code in enumerate(codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])}
-    first, second = (np.array([numbers.get(code, np.nan) for code in side]) for side in (train, test))
+    numbers = {
+        code: at for at, code in enumerate(codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    }
+    first, second = (
+        np.array([numbers.get(code, np.nan) for code in side]) for side in (train, test)
+    )
     return first, second

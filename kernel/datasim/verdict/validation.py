@@ -60,7 +60,10 @@ class Validation:
         }
 
     def __repr__(self) -> str:
-        lines = [f"False alarms in {self.trials} trials: {self.false_alarms:.0%}", "Found, by strength:"]
+        lines = [
+            f"False alarms in {self.trials} trials: {self.false_alarms:.0%}",
+            "Found, by strength:",
+        ]
         for fault in (fault for fault in FAULTS if fault.name in self.detections):
             rates = "".join(f"{s:>6g}:{r:>5.0%}" for s, r in self.detections[fault.name].items())
             lines.append(f"  {fault.name:22}{rates}   ({fault.unit})")
@@ -106,7 +109,9 @@ def validating(study: Study, inquiry: Inquiry, trials: int) -> Run[Validation]:
     alarms = np.zeros(1 + len(planted))
     for trial in range(trials):
         rng = np.random.default_rng([inquiry.seed, trial])
-        first, second = (part.copy_of_rows(np.arange(len(part))) for part in split(_at_most(real), 0.5, rng))
+        first, second = (
+            part.copy_of_rows(np.arange(len(part))) for part in split(_at_most(real), 0.5, rng)
+        )
         others = [second, *(_planted(second, fault, strength, rng) for fault, strength in planted)]
         pair = Study(first, dict(enumerate(others)))
         judgements = finished(inquire(pair, replace(inquiry, seed=trial)))

@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.spatial.distance import cdist
+
+import datasim
+from datasim.verdict.counting import excess_p
+from datasim.verdict.neighbours import nearest_two
+from helpers import autoregression, sliding
+
+
+def judged(real, other, **options):
+    return datasim.compare(real, other, **options).datasets[0]
+
+
+@pytest.mark.parametrize("shape", [(1000, 6), (500, 24, 2)])
+@pytest.mark.parametrize(("share", "noise"), [(1, 0), (0.05, 0), (0.05, 0.02), (0.4, 0.02)])
+def test_the_share_copied_and_the_pairs(shape, share, noise, rng):
+    real, other = rng.standard_normal((2, *shape))
+    count = round(share * len(real))
+    other[:count] = real[::-1][:count] + noise * rng.standard_normal((count, *shape[1:]))
+    entry = judged(real, other)
+    assert entry.verdict == "copies"
+    assert entry.copies.share == pytest.approx(share, abs=0.02)
+    assert all(pair.other + pair.real == len(real) - 1 for pair in entry.copies.pairs)
+
+
+def test_a_stretch_copied_at_another_offset(rng):
+    series = autoregression(rng, 7200)
+    entry = judged(series.reshape(-1, 24, 2), series[7:-17].reshape(-1, 24, 2))
+    assert (entry.verdict, entry.copies.share) == ("copies", 1)
+    assert {pair.shift for pair in entry.copies.pairs} <= {7, -17}
+
+
+def test_a_random_split_of_overlapping_windows_leaks(rng):
+    windows = rng.permutation(sliding(autoregression(rng, 1500)))
+    assert judged(windows[:1000], windows[1000:]).verdict == "copies"
+
+
+def test_a_few_verbatim_rows_among_very_many(rng):
+    real, other = rng.standard_normal((2, 60_000, 4))
+    other[7:27] = real[:20]
+    entry = judged(real, other, recipe="mean | euclidean")
+    assert entry.copies.share == pytest.approx(20 / 60_000)
+    assert all(pair.other - pair.real == 7 for pair in entry.copies.pairs)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng: rng.integers(3, size=(1000, 3)),
+        lambda rng: rng.poisson(2, (1000, 6)),
+        lambda rng: rng.standard_normal((1000, 2)).round(1),
+        lambda rng: sliding(rng.poisson(0.2, (1500, 1))),
+    ],
+)
+def test_duplicates_that_unseen_data_has_too_are_no_leak(make, rng):
+    assert judged(make(rng), make(rng)).copies.share == 0
+
+
+def test_staying_near_the_middle_is_no_leak(rng):
+    assert (
+        judged(rng.standard_normal((1000, 5)), 0.3 * rng.standard_normal((1000, 5))).verdict
+        == "differs"
+    )
+    assert judged(rng.poisson(2, (1000, 6)), rng.binomial(4, 0.5, (1000, 6))).verdict == "differs"
+
+
+def test_a_holdout_shows_how_close_unseen_data_comes(rng):
+    people = rng.standard_normal((800, 5))
+    real, holdout, other = (people + 0.03 * rng.standard_normal(people.shape) for _ in range(3))
+    assert judged(real, other).verdict == "copies"
+    assert judged(real, other, holdout=holdout).verdict == "matches"
+    assert judged(real, real, holdout=holdout).verdict == "copies"
+
+
+def test_closest_pairs_side_by_side(rng):
+    real = pd.DataFrame(
+        {
+            "kind": rng.choice(["a", "b"], 99),
+            "x": rng.random(99),
+            "day": pd.date_range("2020", periods=99),
+        }
+    )
+    pairs = datasim.compare(real, {"gan": real[::-1]}).closest_pairs()
+    for (_, side, sample), row in pairs.iterrows():
+        assert row.to_dict() == real.iloc[sample if side == "real" else 98 - sample].to_dict()
+    assert len(pairs) == 10
+
+
+@pytest.mark.parametrize("dimensions", [2, 40])
+def test_the_search_equals_brute_force(dimensions, rng):
+    references, queries = (
+        rng.standard_normal((2500, dimensions)),
+        rng.standard_normal((300, dimensions)),
+    )
+    groups, barred = np.arange(2500) // 10, np.tile([0, 20], (300, 1))
+    distances = np.where(groups <= 20, np.inf, cdist(queries, references))
+    nearest, first, second = nearest_two(queries, references, groups, 1, barred)
+    assert list(nearest) == list(distances.argmin(axis=1))
+    assert first == pytest.approx(distances.min(axis=1))
+    unrelated = abs(groups - groups[nearest, None]) > 1
+    assert second == pytest.approx(np.where(unrelated, distances, np.inf).min(axis=1))
+
+
+@pytest.mark.parametrize(("events", "seen"), [(1, 0.01), (9, 1), (40, 30)])
+def test_the_tail_is_beta_binomial(events, seen):
+    assert excess_p(events, 200, seen, 300) == pytest.approx(
+        stats.betabinom.sf(events - 1, 200, seen, 301 - seen)
+    )
