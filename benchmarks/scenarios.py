@@ -49,7 +49,7 @@ def series(
     clustering: float = 0.0,
     **noise,
 ) -> np.ndarray:
-    """A first-order autoregression of unit variance; `clustering` is the spread of log volatility."""
+    """An autoregression of unit variance; `clustering` is the spread of log volatility."""
     driving = shocks(rng, (steps + 500, features), **noise)
     if clustering:
         volatility = lfilter([0.19**0.5], [1, -0.9], rng.standard_normal(driving.shape), axis=0)

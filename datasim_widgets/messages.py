@@ -13,7 +13,7 @@ from datasim.recipe.checking import fitting_stages, make_plan
 from datasim.recipe.previews import StepDone
 from datasim.report import wording
 from datasim.report.report import Report, check_dict
-from datasim.verdict.checks import Check
+from datasim.verdict.resampling.checks import Check
 from datasim_widgets.editing import Chain, ShapeFor, fits, slots
 
 Message = dict[str, Any]

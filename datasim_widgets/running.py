@@ -9,7 +9,7 @@ from datasim.core.events import Event, Progress, Run, finished
 from datasim.core.workers import CancelledError, cancelled_by, stop_if_cancelled
 from datasim.recipe.previews import StepDone
 from datasim.report.report import Report
-from datasim.verdict.checks import Check
+from datasim.verdict.resampling.checks import Check
 from datasim_widgets import messages
 from datasim_widgets.messages import Message
 

@@ -5,8 +5,8 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 import datasim
-from datasim.verdict.counting import excess_p
-from datasim.verdict.neighbours import nearest_two
+from datasim.verdict.leaks.neighbours import nearest_two
+from datasim.verdict.resampling.counting import excess_p
 from helpers import autoregression, sliding
 
 
@@ -109,3 +109,22 @@ def test_the_tail_is_beta_binomial(events, seen):
     assert excess_p(events, 200, seen, 300) == pytest.approx(
         stats.betabinom.sf(events - 1, 200, seen, 301 - seen)
     )
+
+
+def test_two_verbatim_rows_of_unrounded_numbers_are_a_leak(rng):
+    real, other = rng.standard_normal((2, 1000, 5))
+    other[:2] = real[:2]
+    assert judged(real, other).verdict == "copies"
+
+
+def test_the_real_data_is_no_holdout(windows):
+    with pytest.raises(datasim.DataError, match="would hide every copy"):
+        judged(windows, windows, holdout=windows)
+
+
+@pytest.mark.parametrize("steps", [60, 100, 200])
+def test_short_series_are_not_taken_for_copies(steps, rng):
+    for _ in range(5):
+        real, other = (sliding(autoregression(rng, steps)) for _ in range(2))
+        assert judged(real, other, recipe="ks").copies.share == 0
+    assert judged(real, real, recipe="ks").verdict == "copies"

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from datasim import Recipe
 from datasim.core.events import finished
 from datasim.data.loading import as_dataset
-from datasim.verdict.dependence import sampled
-from datasim.verdict.redrawing import redrawer
+from datasim.verdict.resampling.dependence import sampled
+from datasim.verdict.resampling.unordered import redrawer
 from helpers import autoregression, check_of, sliding
 
 PAIRS = {

@@ -93,7 +93,7 @@ def test_the_rules_learnt(real, other):
         ),
         (
             "joined",
-            lambda t: t.joined - pd.to_timedelta(t.joined.dt.weekday, "D"),
+            lambda t: t.joined - pd.to_timedelta(t.joined.dt.day_of_week, "D"),
             "joined: share of Mondays is 100%",
         ),
         ("plan", lambda t: t.plan.replace("pro", "plus"), r"plan: share of 'pro' is 0%, real [12]"),
@@ -304,3 +304,17 @@ def test_a_rule_broken_in_windows(rng):
     (rule,) = (r for r in verdict_of(real, other, window=24)["rules"] if r["text"] == "High >= Low")
     assert rule["broken_share"] == pytest.approx(0.04, abs=0.002)
     assert verdict_of(real, sliding(other.to_numpy()), window=24)["verdict"] == "differs"
+
+
+def test_windows_with_missing_values_are_a_finding(rng):
+    real, other = rng.standard_normal((2, 400, 8, 2))
+    other[:80, 3, 1] = np.nan
+    (finding,) = verdict_of(real, other)["findings"]
+    assert finding["text"] == '20% of samples break the rule "a window has no missing value"'
+
+
+def test_random_walks_are_inconclusive_rather_than_different(rng):
+    walks = rng.standard_normal((12, 2, 2500, 2)).cumsum(axis=2)
+    verdicts = [verdict_of(*pair, window=24)["verdict"] for pair in walks]
+    assert verdicts.count("inconclusive") >= 8
+    assert verdicts.count("differs") <= 2

@@ -57,7 +57,7 @@ class Spread(Moment):
     """
 
     def compute(self, values: Array, shape: Shape) -> Array:
-        return np.sqrt(self.moments(values, shape)[0])
+        return np.asarray(np.sqrt(self.moments(values, shape)[0]))
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         phrase = of.within("standard deviation") + " within a window"

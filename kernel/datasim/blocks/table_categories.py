@@ -70,12 +70,11 @@ class Categories(TableBlock, Learner[list[Slots]]):
     def learnt_quantity(
         self, state: list[Slots], of: Quantity, cell: Cell, shape: Shape
     ) -> Quantity:
-        slot, axis = cell.at.get("cell", 0), self.columns(shape)
-        for (at, width), learnt in zip(self._widths(shape).items(), state, strict=True):
-            if slot < width:
-                break
-            slot -= width
-        codes = learnt.codes[learnt.slots == slot]
+        widths, axis = self._widths(shape), self.columns(shape)
+        starts = np.cumsum([0, *widths.values()])
+        which = int(np.searchsorted(starts, cell.at.get("cell", 0), "right")) - 1
+        at, learnt = list(widths)[which], state[which]
+        codes = learnt.codes[learnt.slots == cell.at.get("cell", 0) - starts[which]]
         if axis.column(at).kind == "date":
             names = [f"{calendar.day_name[int(code)]}s" for code in codes]
         else:

@@ -57,7 +57,8 @@ class Level(TableBlock, Learner[Array]):
         return np.array([(column.mean(), _scale(column)) for column in columns]).T
 
     def apply(self, state: Array, values: Array, shape: Shape) -> Array:
-        return np.nan_to_num((values[:, self.ordered(shape)] - state[0]) / state[1], copy=False)
+        scores: Array = (values[:, self.ordered(shape)] - state[0]) / state[1]
+        return np.nan_to_num(scores, copy=False)
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         at = self.place(cell, shape)

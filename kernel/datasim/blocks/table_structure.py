@@ -121,7 +121,7 @@ class Pairs(Structure, Learner[PairState]):
     def _score_counts(self, shape: Shape) -> list[int]:
         axis = self.columns(shape)
         levels = [axis.column(at).levels for at in range(axis.size)]
-        spare = (MOST_SCORES - axis.size) // max(np.count_nonzero(levels), 1)
+        spare = (MOST_SCORES - axis.size) // max(sum(map(bool, levels)), 1)
         most = min(MOST_LEVELS, max(1, 1 + spare))
         return [1 if count <= 2 else min(count, most) for count in levels]
 
@@ -172,7 +172,9 @@ class Regions(Structure, Learner[Splits]):
     def learnt_quantity(self, state: Splits, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         axis, leaves = self.columns(shape), 1 << self.depth
         tree, leaf = divmod(cell.at.get("region", 0), leaves)
-        node, rules, used = leaf + leaves - 1, [], []
+        node = leaf + leaves - 1
+        rules: list[str] = []
+        used: list[int] = []
         while node:
             node, fails = divmod(node - 1, 2)
             at, limit = int(state.columns[tree, node]), state.limits[tree, node]

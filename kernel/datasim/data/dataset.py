@@ -83,7 +83,9 @@ class Dataset:
                 f"This needs a column of numbers, but {self.name} has only {listed(self.texts)}. "
                 "Use the default suite, or a table block such as categories."
             )
-        return replace(self, texts=None).leaving_out(list(self.texts), "for holding no numbers")
+        return replace(self, texts=None).leaving_out(
+            list(self.texts.columns), "for holding no numbers"
+        )
 
     def original_rows(self, rows: Indices) -> Indices:
         """Where these rows stood in the data as it was given."""

@@ -27,8 +27,10 @@ def seconds_in(column: pd.Series, where: str) -> Array | None:
         dates = pd.to_datetime(text, format=form, utc=True, errors="coerce")
         if dates.count() == text.count():
             readings[form] = _seconds(dates)
-    first, *others = list(readings.values()) or [None]
-    if first is not None and any(not np.array_equal(first, x, equal_nan=True) for x in others):
+    if not readings:
+        return None
+    first, *others = readings.values()
+    if any(not np.array_equal(first, other, equal_nan=True) for other in others):
         raise DataError(
             f"{where} has dates such as {shown(text.dropna().iloc[0])}, where day and month could "
             "be either way round. Write them as 2024-01-31."

@@ -84,7 +84,8 @@ def _columns(dataset: Dataset) -> dict[str, pd.Series]:
 
 
 def _coded(dataset: Dataset, features: Axis, names: list[str]) -> Dataset:
-    columns, level_names = _columns(dataset), {}
+    columns = _columns(dataset)
+    level_names: dict[float, str] = {}
     values = np.empty((len(dataset), features.size))
     for at, name in enumerate(names):
         column, kind = columns[name], features.column(at).kind

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from datasim.core.shape import Array
-from datasim.verdict.pictures import Picture
+from datasim.verdict.explaining.pictures import Picture
 
 LEFT, RIGHT, TOP, BOTTOM = 62, 292, 8, 92
 LONGEST_LABEL = 22

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from datasim.core.shape import FEATURE, Array, Axis
-from datasim.verdict.copies import Pair
+from datasim.verdict.explaining.pictures import Picture
 from datasim.verdict.judgement import Judgement
-from datasim.verdict.pictures import Picture
+from datasim.verdict.leaks.copies import Pair
 
 FEATURES_DRAWN = 3
 

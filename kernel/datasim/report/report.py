@@ -15,10 +15,10 @@ from datasim.core.saving import save_text
 from datasim.report.page import render_fragment, render_page
 from datasim.report.pairs import pairs_frame
 from datasim.report.text import render_text
-from datasim.verdict.checks import Check
-from datasim.verdict.copies import Pair
-from datasim.verdict.findings import Finding
+from datasim.verdict.explaining.findings import Finding
 from datasim.verdict.judgement import Judgement
+from datasim.verdict.leaks.copies import Pair
+from datasim.verdict.resampling.checks import Check
 
 FORMAT = 1
 

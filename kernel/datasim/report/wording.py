@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from datasim.core.phrases import amount, percent
-from datasim.verdict.checks import Check
-from datasim.verdict.findings import Finding
+from datasim.verdict.explaining.findings import Finding
 from datasim.verdict.judgement import Judgement
+from datasim.verdict.resampling.checks import Check
 
 HEADINGS = ("Recipe", "Distance", "Real against real", "p")
 

@@ -1,1 +1,1 @@
-"""From distances to judgements: noise floors and p-values by resampling whole stretches."""
+"""From distances to verdicts: matches, differs, copies or inconclusive, and where."""

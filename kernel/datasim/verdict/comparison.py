@@ -7,11 +7,11 @@ from datasim.core.events import Run, within
 from datasim.data.dataset import Dataset
 from datasim.recipe.distance import Plans, finite_distance, measured, plan_pair
 from datasim.recipe.recipe import Recipe
-from datasim.verdict.checks import Check
-from datasim.verdict.dependence import Sampled
-from datasim.verdict.ordered import OrderedJudge
+from datasim.verdict.resampling.checks import Check
+from datasim.verdict.resampling.dependence import Sampled
+from datasim.verdict.resampling.ordered import OrderedJudge
+from datasim.verdict.resampling.unordered import UnorderedJudge
 from datasim.verdict.study import Study, View
-from datasim.verdict.unordered import UnorderedJudge
 
 NamedRecipes = Sequence[tuple[str | None, Recipe]]
 

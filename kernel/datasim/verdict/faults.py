@@ -8,7 +8,7 @@ import numpy as np
 from datasim.core.shape import Array, Indices
 
 Plant = Callable[[Array, float, np.random.Generator], Array]
-"""Takes (sample, step, feature) values in standard deviations from their means; a table has one step."""
+"""Takes (sample, step, feature) values as standard scores; a table has one step."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def _unchanged(values: Array, _: float, __: np.random.Generator) -> Array:
 
 
 def _shift(values: Array, strength: float, _: np.random.Generator) -> Array:
-    return values + strength * (np.arange(values.shape[2]) == _first_varying(values))
+    return np.asarray(values + strength * (np.arange(values.shape[2]) == _first_varying(values)))
 
 
 def _shrink(values: Array, strength: float, _: np.random.Generator) -> Array:
@@ -41,7 +41,7 @@ def _shrink(values: Array, strength: float, _: np.random.Generator) -> Array:
 
 
 def _noise(values: Array, strength: float, rng: np.random.Generator) -> Array:
-    return values + strength * values.std(axis=(0, 1)) * rng.standard_normal(values.shape)
+    return np.asarray(rng.normal(values, strength * values.std(axis=(0, 1))))
 
 
 def _clip(values: Array, strength: float, _: np.random.Generator) -> Array:

@@ -11,10 +11,11 @@ from datasim.core.events import Progress, Run, within
 from datasim.core.phrases import shown
 from datasim.core.shape import FEATURE
 from datasim.recipe.recipe import Recipe
-from datasim.verdict.checks import Check
 from datasim.verdict.comparison import NamedRecipes, run_checks
-from datasim.verdict.copies import FEWEST_REAL, CopyFinder
-from datasim.verdict.judgement import Judgement, decide, rank
+from datasim.verdict.judgement import Judgement, decide
+from datasim.verdict.leaks.copies import FEWEST_REAL, CopyFinder
+from datasim.verdict.ranking import rank
+from datasim.verdict.resampling.checks import Check
 from datasim.verdict.rules import Rules
 from datasim.verdict.study import Study
 from datasim.verdict.suite import suite_for
@@ -89,7 +90,7 @@ def inquire(study: Study, inquiry: Inquiry) -> Run[list[Judgement]]:
         if finder:
             other = view.others[at]
             judgement.copies = finder.find(view.sampled(other))
-            judgement.features = other.shape[FEATURE] if FEATURE in other.shape else None
+            judgement.features = next((axis for axis in other.shape if axis.name == FEATURE), None)
             judgement.level_names = {**other.level_names, **view.real.level_names}
         if rules:
             judgement.rules = rules.breaches(view.sampled(view.others[at]))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.phrases import shown
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis
-from datasim.verdict.counting import excess_p
-from datasim.verdict.dependence import Sampled
+from datasim.verdict.resampling.counting import excess_p
+from datasim.verdict.resampling.dependence import Sampled
 
 Mask = NDArray[np.bool_]
 
@@ -47,16 +47,32 @@ class Rules:
     def __init__(self, real: Sampled) -> None:
         self.axis = real.data.shape[FEATURE] if FEATURE in real.data.shape else Axis(FEATURE, 1)
         rows, self._steps = _rows(real)
-        self._row_count, self._candidates = len(rows), 0
+        self._real, self._row_count, self._candidates = real, len(rows), 0
         self._names, self._in_time = real.data.level_names, real.reach > 1
         self.rules = list(self._learn(rows)) if len(rows) >= FEWEST_ROWS else []
 
     def breaches(self, other: Sampled) -> list[Breach]:
         """How each rule fares on `other`."""
         rows, steps = _rows(other)
-        return [
+        found = [
             self._breach(rule, rule.broken(rows), steps, other.reach > 1) for rule in self.rules
         ]
+        return found + ([self._completeness(other)] if STEP in other.data.shape else [])
+
+    def _completeness(self, other: Sampled) -> Breach:
+        """Windows with missing values are left out of every check, so they are counted here."""
+        (usual, chances), (share, trials) = (
+            (1 - len(side.data) / len(side.data.values), len(side.data.values) / side.overlap)
+            for side in (self._real, other)
+        )
+        p_value = excess_p(share * trials, trials, 1 + usual * chances, chances)
+        return Breach(
+            "a window has no missing value",
+            (),
+            share,
+            usual,
+            min(1.0, p_value * max(self._candidates, 1)),
+        )
 
     def _breach(self, rule: Rule, broken: Mask, steps: int, in_time: bool) -> Breach:
         span = max(steps, round(rule.reach) if in_time else 1)

@@ -10,11 +10,11 @@ from datasim.core.events import Run, finished, within
 from datasim.core.shape import STEP
 from datasim.data.loading import Source
 from datasim.recipe.recipe import Recipe
-from datasim.verdict.checks import Check
 from datasim.verdict.comparison import run_checks
-from datasim.verdict.floor import Floor
 from datasim.verdict.inquiry import RESAMPLES_FOR_SEVERAL, require_count
-from datasim.verdict.joint import joint_p_values, studentised
+from datasim.verdict.resampling.checks import Check
+from datasim.verdict.resampling.floor import Floor
+from datasim.verdict.resampling.joint import joint_p_values, studentised
 from datasim.verdict.study import Study
 from datasim.verdict.suite import fits, suite_for
 
@@ -64,7 +64,7 @@ class Search:
 
     def __repr__(self) -> str:
         table = self.to_frame().to_string(index=False, float_format="{:.3g}".format)
-        return f"The best {len(self)} of {self.tried} recipes, on data that did not choose them:\n{table}"
+        return f"The best {len(self)} of {self.tried} recipes, tested on fresh data:\n{table}"
 
 
 def search(

@@ -14,8 +14,8 @@ from datasim.data.loading import Source, as_dataset, name_of
 from datasim.data.matching import matched, samples_first, spreads
 from datasim.data.tables import as_table, as_table_like, is_table
 from datasim.recipe.recipe import Recipe
-from datasim.verdict.dependence import sampled
-from datasim.verdict.splitting import split
+from datasim.verdict.resampling.dependence import sampled
+from datasim.verdict.resampling.splitting import split
 
 SERIES_WINDOW = 24
 

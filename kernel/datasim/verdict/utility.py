@@ -8,8 +8,8 @@ from datasim.core.errors import DataError
 from datasim.core.phrases import listed, shown, suggestion
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
 from datasim.data.dataset import Dataset
-from datasim.verdict.dependence import even_bounds
-from datasim.verdict.splitting import split
+from datasim.verdict.resampling.dependence import even_bounds
+from datasim.verdict.resampling.splitting import split
 from datasim.verdict.study import View
 
 HELD_OUT = 0.3

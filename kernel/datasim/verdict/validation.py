@@ -11,10 +11,10 @@ from datasim.core.events import Progress, Run, finished
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
 from datasim.data.dataset import Dataset
 from datasim.data.loading import Source
-from datasim.verdict.dependence import Sampled
 from datasim.verdict.faults import FAULTS, Fault, lowest_samples
 from datasim.verdict.inquiry import Inquiry, Recipes, inquire, require_count
-from datasim.verdict.splitting import split
+from datasim.verdict.resampling.dependence import Sampled
+from datasim.verdict.resampling.splitting import split
 from datasim.verdict.study import Study
 
 RESAMPLES = 99

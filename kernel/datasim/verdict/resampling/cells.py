@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from datasim.core.shape import FEATURE, Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.measures.shifts import is_variable, shifts
-from datasim.verdict.drift import Drift, grouped
-from datasim.verdict.permutation import Layout
-from datasim.verdict.redrawing import Units
+from datasim.verdict.resampling.drift import Drift, grouped
+from datasim.verdict.resampling.permutation import Layout
+from datasim.verdict.resampling.redrawing import Units
 
 Mask = NDArray[np.bool_]
 

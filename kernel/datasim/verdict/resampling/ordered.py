@@ -12,11 +12,11 @@ from datasim.core.workers import in_parallel
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Plan
 from datasim.recipe.distance import measured
-from datasim.verdict.checks import Check
-from datasim.verdict.dependence import series_memory
-from datasim.verdict.floor import Floor
-from datasim.verdict.permutation import lay_out
-from datasim.verdict.stretches import Dependence
+from datasim.verdict.resampling.checks import Check
+from datasim.verdict.resampling.dependence import series_memory
+from datasim.verdict.resampling.floor import Floor
+from datasim.verdict.resampling.permutation import lay_out
+from datasim.verdict.resampling.stretches import Dependence
 
 Draw = Callable[[np.random.Generator], tuple[Array, Array]]
 

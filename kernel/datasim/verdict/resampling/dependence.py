@@ -9,7 +9,7 @@ import numpy as np
 from datasim.core.shape import FEATURE, Array, Indices
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
-from datasim.verdict.overlap import BYTES_AT_ONCE, cutting_order, row_hashes, step_hashes
+from datasim.verdict.resampling.overlap import BYTES_AT_ONCE, cutting_order, row_hashes, step_hashes
 
 SORTED_SHARE = 1 / 40
 """Separate samples whose memory passes this share of their number were sorted, not recorded so."""

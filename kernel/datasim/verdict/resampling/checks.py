@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from datasim.core.events import Event
 from datasim.core.shape import Array
-from datasim.verdict.cells import Cells
-from datasim.verdict.floor import Floor
-from datasim.verdict.joint import joint_p_values
-from datasim.verdict.permutation import Layout
+from datasim.verdict.resampling.cells import Cells
+from datasim.verdict.resampling.floor import Floor
+from datasim.verdict.resampling.joint import joint_p_values
+from datasim.verdict.resampling.permutation import Layout
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
-"""Where a dataset differs, in plain words and the data's own units."""
+"""The cells that differ, in plain words and the data's own units."""
 
 import functools
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from datasim.core.events import finished
-from datasim.core.phrases import amount, listed
+from datasim.core.phrases import listed
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
 from datasim.data.dataset import Dataset
@@ -16,41 +15,15 @@ from datasim.recipe.distance import moments_stage
 from datasim.recipe.execution import apply, chunk_size, execute, summarise
 from datasim.recipe.learning import taught
 from datasim.recipe.recipe import Recipe
-from datasim.verdict import pictures
-from datasim.verdict.checks import Check
-from datasim.verdict.pictures import Picture
+from datasim.verdict.explaining import pictures
+from datasim.verdict.explaining.findings import Finding, size_word
+from datasim.verdict.explaining.pictures import Picture
+from datasim.verdict.resampling.checks import Check
 
 MOST_PER_CHECK = 6
-MOST_PER_FEATURE = 3
-MOST_FINDINGS = 20
 CELLS_EXAMINED = 1000
 ALIKE = 0.7
-ECHO = 0.6
-"""A secondary finding is dropped beside a primary one on its feature of this share of its size."""
-LARGE = 1.5
-"""Shares give huge sizes once two sets barely overlap, so no echo counts as larger."""
-SIZE_WORDS = ((0.05, "trivial"), (0.3, "small"), (0.8, "medium"), (np.inf, "large"))
 ORDERED_AXES = ("lag", "band", STEP)
-
-
-@dataclass(frozen=True)
-class Finding:
-    text: str
-    features: tuple[str, ...] = ()
-    size: float = 0.0
-    """In standard deviations of the samples; for a rule or for copies, the share of rows."""
-    magnitude: str | None = None
-    """The size in a word."""
-    p_value: float | None = None
-    recipe: str | None = None
-    picture: Picture | None = field(default=None, compare=False, repr=False)
-    is_secondary: bool = False
-    is_joint: bool = False
-    """Whether it is about its features together, not about each."""
-
-
-def size_word(size: float) -> str:
-    return next(word for limit, word in SIZE_WORDS if size < limit)
 
 
 class CellReader:
@@ -170,46 +143,3 @@ class CellReader:
             summarise(self.stages, blend, side, np.array([0, len(side)])) for side in self.sides
         )
         return [finished(run)[0, 0].ravel() for run in runs]
-
-
-def whole_recipe_finding(check: Check, p_value: float) -> Finding:
-    """For a measure that does not say where the difference lies."""
-    assert check.floor
-    text = (
-        f"{check.recipe} is {amount(check.distance)}, where real against real gives "
-        f"{amount(check.floor.low)} to {amount(check.floor.high)}"
-    )
-    picture = pictures.bars([""], [check.floor.median], [check.distance], amount)
-    return Finding(text, (), check.distance, None, p_value, check.recipe, picture)
-
-
-def most_telling(findings: Sequence[Finding]) -> list[Finding]:
-    """Largest first, without echoes, and not so many on one feature that they hide another."""
-    kept: dict[str, Finding] = {}
-    told: Counter[tuple[str, ...]] = Counter()
-    for finding in sorted(findings, key=lambda finding: -finding.size):
-        subject = finding.features[:2] if finding.is_joint else finding.features[:1]
-        key = (finding.recipe or "",) if finding.is_joint else subject
-        is_crowded = bool(subject) and told[key] >= MOST_PER_FEATURE + finding.is_joint
-        if not (is_crowded or finding.text in kept or _is_echo(finding, findings)):
-            told[key] += 1
-            kept[finding.text] = finding
-    return list(kept.values())[:MOST_FINDINGS]
-
-
-def _is_echo(finding: Finding, findings: Sequence[Finding]) -> bool:
-    """Whether a plainer finding on some of its features explains it."""
-    features = set(finding.features)
-
-    def explains(other: Finding) -> bool:
-        if other.is_joint:
-            return finding.is_joint and set(other.features) < features
-        covers = (
-            features & set(other.features) if finding.is_joint else features <= set(other.features)
-        )
-        return bool(covers) and (finding.is_joint or not other.is_secondary)
-
-    least = ECHO * min(finding.size, LARGE)
-    return finding.is_secondary and any(
-        explains(other) for other in findings if other.size >= least
-    )

@@ -9,8 +9,8 @@ import numpy as np
 
 from datasim.core.shape import Array, Indices
 from datasim.data.dataset import Dataset
-from datasim.verdict.dependence import Sampled, even_bounds
-from datasim.verdict.stretches import Dependence
+from datasim.verdict.resampling.dependence import Sampled, even_bounds
+from datasim.verdict.resampling.stretches import Dependence
 
 TIE = 1e-9
 MEMORIES_APART = 1.5

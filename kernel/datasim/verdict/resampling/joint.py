@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasim.core.shape import Array
-from datasim.verdict.permutation import p_value
+from datasim.verdict.resampling.permutation import p_value
+
+LEVEL = 0.05
 
 
 def joint_p_values(groups: Sequence[Array]) -> list[float]:

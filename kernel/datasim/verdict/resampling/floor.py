@@ -8,9 +8,9 @@ import numpy as np
 from datasim.core.events import Run
 from datasim.core.shape import Array, Indices
 from datasim.data.dataset import Dataset
-from datasim.verdict.dependence import even_bounds
-from datasim.verdict.redrawing import Redrawer, Units
-from datasim.verdict.stretches import Dependence
+from datasim.verdict.resampling.dependence import even_bounds
+from datasim.verdict.resampling.redrawing import Redrawer, Units
+from datasim.verdict.resampling.stretches import Dependence
 
 FEWEST_UNITS_DRAWN = 4
 """A sample smaller than this many units is drawn from runs of its own size."""

@@ -27,3 +27,8 @@ def excess_p(events: float, trials: float, real_events: float, real_trials: floa
     ratios = (count - steps) * (steps + hits) / ((steps + 1) * (count - steps - 1 + misses))
     logs = first + np.cumsum(np.log(ratios))
     return float(np.clip(np.exp(logs[min(wanted, count) - 1 :]).sum(), SMALLEST_P, 1.0))
+
+
+def excess_share(share: float, usual: float) -> float:
+    """The share with a cause of its own, if the rest shows the event as often as `usual`."""
+    return max(0.0, (share - usual) / (1 - usual)) if usual < 1 else 0.0

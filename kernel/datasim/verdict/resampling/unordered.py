@@ -6,17 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasim.core.events import Run, within
+from datasim.core.measure import MixtureMeasure
 from datasim.core.shape import SAMPLE, Array
 from datasim.recipe.checking import Plan
+from datasim.recipe.distance import moments_stage
+from datasim.recipe.execution import Stages, blends_samples, split_head
 from datasim.recipe.learning import learns, taught
-from datasim.verdict.cells import weigh_cells
-from datasim.verdict.checks import Check
-from datasim.verdict.dependence import Sampled
-from datasim.verdict.drift import Drift
-from datasim.verdict.floor import Floor, floor_distances
-from datasim.verdict.permutation import lay_out, made_alike, permutations, unit_draws
-from datasim.verdict.redrawing import FromCells, Redrawer, Score, Units, redrawer
-from datasim.verdict.stretches import Dependence
+from datasim.verdict.resampling.cells import weigh_cells
+from datasim.verdict.resampling.checks import Check
+from datasim.verdict.resampling.dependence import Sampled
+from datasim.verdict.resampling.drift import Drift
+from datasim.verdict.resampling.floor import Floor, floor_distances
+from datasim.verdict.resampling.from_samples import FromMoments, FromSamples, FromWeights
+from datasim.verdict.resampling.from_summaries import FromCells, FromSummaries
+from datasim.verdict.resampling.permutation import lay_out, made_alike, permutations, unit_draws
+from datasim.verdict.resampling.redrawing import Redrawer, Score, Units
+from datasim.verdict.resampling.stretches import Dependence
 
 MOST_FLOOR_DRAWS = 499
 """Three percentiles need fewer draws than a small p-value."""
@@ -87,6 +92,23 @@ class UnorderedJudge:
         left = unit_draws(draws, layout, (len(pool[0]), len(pool[1])))
         distances = yield from engine.scores(score, left, 1 - left, (pool[0].size, pool[1].size))
         return check.tested(distances[np.newaxis], layout)
+
+
+def redrawer(stages: Stages, plan: Plan) -> Redrawer:
+    """The quickest way to redraw for `plan`, whose stages once taught are `stages`."""
+    head, rest = split_head(stages)
+    measure, shape = plan.measure, plan.result
+    assert measure
+    if blend := moments_stage(stages, plan):
+        return FromCells(head, [blend], measure, shape)
+    if rest and blends_samples(rest[0]):
+        return FromSummaries(head, rest, measure, shape)
+    if not rest and isinstance(measure, MixtureMeasure):
+        return FromWeights(head, rest, measure, shape)
+    first = rest[0] if rest and rest[0].before.leads_with_samples else None
+    if first and first.block.components_used(first.before):
+        return FromMoments(head, rest, measure, shape)
+    return FromSamples(head, rest, measure, shape)
 
 
 def _dependence(side: Sampled, units: Units) -> Dependence:

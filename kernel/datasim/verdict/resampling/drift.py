@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasim.core.shape import FEATURE, Array, Indices, Shape
-from datasim.verdict.dependence import even_bounds
-from datasim.verdict.redrawing import Units
-from datasim.verdict.stretches import Dependence
+from datasim.verdict.resampling.dependence import even_bounds
+from datasim.verdict.resampling.redrawing import Units
+from datasim.verdict.resampling.stretches import Dependence
 
 PARTS = 4
 """Persistence is the correlation between neighbouring quarters of a stretch."""
 ORDINARY = 0.3
+USUAL_BIAS = 1.08
+"""By how much stretches of the usual length understate a variance."""
 DRIFTING = 0.72
 """Beyond this a cell cannot be told from a random walk, for which no p-value holds."""
 FEWEST_STRETCHES = 4
@@ -27,7 +29,7 @@ class Drift:
     """For each cell of a check, flattened."""
 
     inflation: Array
-    """By how much stretches understate the variance of its mean, beyond the usual."""
+    """By how much stretches understate the variance of its mean."""
     drifting: NDArray[np.bool_]
     apart: NDArray[np.bool_]
     """Whether drift from a common start, or onward from the other's end, is ruled out."""
@@ -46,7 +48,8 @@ class Drift:
         persistent = _persistence(slow, cells) if slow else np.zeros(means[0].shape[1])
         grid, factors = _inflations(fewest)
         apart = _stands_apart(*means) if len(slow) == 2 else np.ones(len(persistent), bool)
-        return cls(np.interp(persistent, grid, factors / factors[0]), persistent > DRIFTING, apart)
+        inflation = np.interp(persistent, grid, factors / factors[0]) * (USUAL_BIAS if slow else 1)
+        return cls(inflation, persistent > DRIFTING, apart)
 
 
 def grouped(means: Array, counts: Indices, groups: int) -> tuple[Array, Indices]:

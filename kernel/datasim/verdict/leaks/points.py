@@ -11,7 +11,7 @@ import numpy as np
 from datasim.core.shape import STEP, Array, Indices
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
-from datasim.verdict.dependence import Sampled, even_bounds
+from datasim.verdict.resampling.dependence import Sampled, even_bounds
 
 MOST_DIMENSIONS = 64
 LONGEST_PASSAGE = 24
@@ -85,7 +85,7 @@ class Space:
         return values.reshape(len(values), self.steps, -1)
 
     def _standardised(self, values: Array) -> Array:
-        scores = (values - self.centre) / self.spread
+        scores: Array = (values - self.centre) / self.spread
         if not self.columns:
             return scores
         ordered = [column.is_ordered for column in self.columns]

@@ -1,6 +1,7 @@
 """Each query's nearest reference, and the nearest that is unrelated to that one."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasim.core.compiled import kernel
 from datasim.core.shape import Array, Indices
@@ -22,7 +23,9 @@ def nearest_two(
     groups from the first to the second number of its row in `barred`. The search is exact.
     """
     # In many dimensions neighbours are far enough apart for single precision to rank them.
-    precision = np.float32 if references.shape[1] >= FEWEST_FOR_SINGLE else np.float64
+    precision: type[np.floating] = (
+        np.float32 if references.shape[1] >= FEWEST_FOR_SINGLE else np.float64
+    )
     rough = references.clip(-1e15, 1e15).astype(precision)
     halves = np.vecdot(rough, rough) / 2
     tiles = spans(len(references), REFERENCES_AT_ONCE)
@@ -47,9 +50,9 @@ def nearest_two(
 
 @kernel
 def _keep_best(
-    products: Array,
+    products: NDArray[np.floating],
     start: int,
-    halves: Array,
+    halves: NDArray[np.floating],
     groups: Indices,
     barred: Indices,
     scores: Array,

@@ -6,7 +6,7 @@ import numpy as np
 
 from datasim.core.errors import DataError
 from datasim.data.dataset import Dataset
-from datasim.verdict.dependence import Sampled, even_bounds
+from datasim.verdict.resampling.dependence import Sampled, even_bounds
 
 STRETCHES = 12
 FEWEST_SAMPLES = 4

@@ -1,0 +1,1 @@
+"""Whether a dataset copies real samples."""

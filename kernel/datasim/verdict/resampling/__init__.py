@@ -1,0 +1,1 @@
+"""Noise floors and p-values, by resampling whole stretches."""

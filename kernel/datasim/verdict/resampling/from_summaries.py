@@ -1,0 +1,136 @@
+"""Redrawing by merging a small summary per unit."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from datasim.core.block import Aggregate
+from datasim.core.events import Run
+from datasim.core.measure import Measure
+from datasim.core.shape import Array, Indices, Shape
+from datasim.core.workers import in_parallel, spans
+from datasim.data.dataset import Dataset
+from datasim.measures.shifts import shifts
+from datasim.recipe.execution import (
+    Stages,
+    apply,
+    require_memory,
+    summarise,
+)
+from datasim.verdict.resampling.redrawing import (
+    MOST_UNITS,
+    OUTLINE_CELLS,
+    Redrawer,
+    Score,
+    Sizes,
+    Units,
+    joined,
+    shares_of,
+)
+
+FEWEST_UNITS = 16
+SUMMARY_BYTES = 1 << 24
+"""Large summaries get fewer units, to keep all of a side's within about this."""
+BATCH_BYTES = 1 << 23
+
+
+class FromSummaries(Redrawer):
+    """For an aggregate over samples: a draw merges the summaries of its units."""
+
+    summary_bytes = SUMMARY_BYTES
+
+    def __init__(self, head: Stages, rest: Stages, measure: Measure, shape: Shape) -> None:
+        super().__init__(head, rest[1:], measure, shape)
+        self.blend = rest[0]
+        assert isinstance(self.blend.block, Aggregate)
+        self.aggregate = self.blend.block
+        self.is_extreme = self.aggregate.is_extreme
+        self.most_units = min(
+            max(self.summary_bytes // self.blend.after.nbytes, FEWEST_UNITS), MOST_UNITS
+        )
+        if self.rest:
+            self.batch = 32
+
+    def _units(self, data: Dataset, bounds: Indices) -> Run[Units]:
+        require_memory(self.head, self.blend, 4 * len(bounds) * self.blend.after.nbytes)
+        for stage in self.rest:
+            require_memory((), stage, 2 * stage.after.nbytes)
+        summaries = yield from summarise(self.head, self.blend, data, bounds)
+        return Units(bounds, summaries, lambda: summaries)
+
+    def scorer(self, pool: Sequence[Units]) -> Score:
+        summaries = joined([units.content for units in pool])
+        counts = np.concatenate([units.counts for units in pool])
+        is_plain_mean = not self.rest and self.aggregate.is_mean
+        short_cut = functools.cache(lambda: self.measure.redraw_means(summaries))
+
+        def outputs(taken: Indices, size: int) -> Array:
+            used = slice(*np.flatnonzero(taken.any(axis=0))[[0, -1]] + [0, 1])
+            merged = self.aggregate.merge(summaries[used], shares_of(taken[:, used], counts[used]))
+            blended = self.aggregate.finish(merged, size)
+            if not self.rest:
+                return blended
+            return np.array([apply(self.rest, np.asarray(values)) for values in blended])
+
+        def score(left: Indices, right: Indices, sizes: Sizes) -> Array:
+            if is_plain_mean and len(left) > 1 and (redraw := short_cut()):
+                return redraw(shares_of(left, counts), shares_of(right, counts))
+
+            def part(span: tuple[int, int]) -> Array:
+                sides = (
+                    outputs(t[slice(*span)], n) for t, n in zip((left, right), sizes, strict=True)
+                )
+                return self.measure.compute_many(next(sides), next(sides), self.shape)
+
+            largest = max(summaries[0].nbytes, self.shape.nbytes)
+            size = min(max(BATCH_BYTES // largest, 4), self.batch // 4)
+            return np.concatenate(list(in_parallel(part, spans(len(left), size))))
+
+        return score
+
+
+class FromCells(FromSummaries):
+    """For `shift`: each unit is summarised by the mean and variance of every cell."""
+
+    summary_bytes = 4 * SUMMARY_BYTES
+
+    def moments(self, units: Units) -> Array:
+        """Each cell's mean and variance over the whole of a dataset."""
+        return self.aggregate.merge(units.content, units.counts[np.newaxis] / units.size).reshape(
+            2, -1
+        )
+
+    def distance(self, pool: Sequence[Units], score: Score) -> float:
+        return float(shifts(*map(self.moments, pool)).max())
+
+    def scorer(self, pool: Sequence[Units]) -> Score:
+        """For the floor, which measures every draw in the real data's standard deviations."""
+        counts = np.concatenate([units.counts for units in pool])
+
+        @functools.cache
+        def standardised() -> Array:
+            means = joined([units.content[:, 0].reshape(len(units), -1) for units in pool])
+            return np.asarray(_in_deviations(means, self.moments(pool[0])), np.float32)
+
+        def score(left: Indices, right: Indices, _: Sizes) -> Array:
+            contrast = (shares_of(left, counts) - shares_of(right, counts)).astype(np.float32)
+            return np.asarray(abs(contrast @ standardised()).max(axis=1), np.float64)
+
+        return score
+
+    def _units(self, data: Dataset, bounds: Indices) -> Run[Units]:
+        units = yield from super()._units(data, bounds)
+        means = units.content[:, 0].reshape(len(units), -1)
+        every = math.ceil(means.shape[1] / OUTLINE_CELLS)
+        return replace(
+            units, outline=lambda: _in_deviations(means, self.moments(units))[:, ::every]
+        )
+
+
+def _in_deviations(means: Array, moments: Array) -> Array:
+    spread = np.sqrt(moments[1])
+    varies = spread > 1e-12 * abs(moments[0])
+    return np.asarray((means - moments[0]) * (varies / np.where(varies, spread, 1.0)))

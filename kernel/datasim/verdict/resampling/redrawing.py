@@ -1,0 +1,115 @@
+"""The distance between two redrawn samples, at the least cost that a recipe allows.
+
+A dataset is cut once into units of neighbouring samples, and a draw says how often it takes each
+unit. Blocks that treat samples alone have already run by then.
+"""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasim.core.events import Progress, Run
+from datasim.core.measure import Measure
+from datasim.core.shape import Array, Indices, Shape
+from datasim.core.workers import spans
+from datasim.data.dataset import Dataset
+from datasim.recipe.execution import (
+    Stages,
+    execute,
+    require_memory,
+)
+from datasim.verdict.resampling.dependence import even_bounds, unit_memory
+
+MOST_UNITS = 256
+OUTLINE_CELLS = 512
+
+Sizes = tuple[int, int]
+Score = Callable[[Indices, Indices, Sizes], Array]
+"""Maps how often each draw takes each unit, left and right, to distances. `Sizes` are the sample
+counts that the two sides stand for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """One dataset, ready to be redrawn."""
+
+    bounds: Indices
+    content: Array
+    """A summary per unit, or every sample."""
+    outline: Callable[[], Array]
+    """A row per unit that shows how the recipe's view drifts along the data."""
+
+    @property
+    def counts(self) -> Indices:
+        return np.diff(self.bounds)
+
+    @property
+    def size(self) -> int:
+        return int(self.bounds[-1])
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @functools.cached_property
+    def memory(self) -> float:
+        """Over how many samples the recipe's view of them is alike."""
+        return unit_memory(self.outline()) * self.size / len(self)
+
+
+class Redrawer(ABC):
+    batch = 256
+    """How many draws to score between two reports of progress."""
+
+    def __init__(self, head: Stages, rest: Stages, measure: Measure, shape: Shape) -> None:
+        self.head, self.rest, self.measure, self.shape = head, rest, measure, shape
+        self.most_units = MOST_UNITS
+        self.is_extreme = False
+
+    def units(self, data: Dataset, count: int | None = None) -> Run[Units]:
+        """Run the per-sample blocks on `data` and cut it into units."""
+        bounds = even_bounds(len(data), count or min(len(data), self.most_units))
+        return (yield from self._units(data, bounds))
+
+    @abstractmethod
+    def scorer(self, pool: Sequence[Units]) -> Score:
+        """Prepare to score draws from the units of `pool`, numbered in a row."""
+
+    def distance(self, pool: Sequence[Units], score: Score) -> float:
+        """The distance between the two datasets of `pool`, as they are."""
+        left = np.repeat([[1, 0]], [len(units) for units in pool], axis=1)
+        return float(score(left, 1 - left, (pool[0].size, pool[1].size))[0])
+
+    def scores(self, score: Score, left: Indices, right: Indices, sizes: Sizes) -> Run[Array]:
+        distances = []
+        for start, stop in spans(len(left), self.batch):
+            distances.append(score(left[start:stop], right[start:stop], sizes))
+            yield Progress("resampling", stop / len(left))
+        return np.concatenate(distances)
+
+    def _units(self, data: Dataset, bounds: Indices) -> Run[Units]:
+        if self.head:
+            # Both sides are held, then pooled, and a measure or block makes a copy of its own.
+            require_memory(self.head, self.head[-1], 3 * self.head[-1].after.nbytes)
+        values = (yield from execute(self.head, data)).whole()
+
+        def outline() -> Array:
+            rows = values.reshape(len(values), -1)
+            rows = rows[:, :: math.ceil(rows.shape[1] / OUTLINE_CELLS)]
+            deviations = rows - rows.mean(axis=0)
+            sums = [np.add.reduceat(part, bounds[:-1]) for part in (deviations, abs(deviations))]
+            return np.asarray(np.hstack(sums) / np.diff(bounds)[:, np.newaxis])
+
+        return Units(bounds, values, outline)
+
+
+def shares_of(taken: Indices, counts: Indices) -> Array:
+    samples = taken * counts
+    return np.asarray(samples / samples.sum(axis=1, keepdims=True))
+
+
+def joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
