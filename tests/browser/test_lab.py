@@ -144,3 +144,14 @@ def test_lab_listens_on_localhost_and_wants_its_token(server):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="403"):
         direct.open(f"{server['url']}api/contents")
+
+
+def test_a_report_shows_itself_in_the_notebook(lab):
+    lab.open_example()
+    lab.page.locator(".jp-CodeCell .cm-content").first.click()
+    lab.page.keyboard.press("Control+Enter")
+    report = lab.page.locator(".jp-Notebook .datasim-report")
+    expect(report.locator(".verdict")).to_have_text(["matches", "differs"])
+    expect(report.locator(".card").first).to_contain_text("lag-1 autocorrelation")
+    expect(report.locator(".card svg").first).to_be_visible()
+    report.locator("table").first.evaluate("table => table.scrollIntoView()")

@@ -1,5 +1,6 @@
 """The `datasim` command."""
 
+import io
 import sys
 
 import typer
@@ -25,6 +26,9 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show must not cost the user the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="datasim")
     except DatasimError as error:
