@@ -55,9 +55,8 @@ def row(name: str, real: np.ndarray, other: np.ndarray, window: int | None, fold
 
 
 def main() -> None:
-    print(
-        f"import datasim, whole process: {median_seconds(partial(python, '-c', 'import datasim'))[0]:.2f} s\n"
-    )
+    (seconds,) = median_seconds(partial(python, "-c", "import datasim"))
+    print(f"import datasim, whole process: {seconds:.2f} s\n")
     print(
         "| data, a side | distance | recipe | builder | suite | command | peers |\n|---"
         + "|--:" * 6

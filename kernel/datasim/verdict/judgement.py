@@ -52,7 +52,7 @@ class Judgement:
 def decide(judgement: Judgement, study: Study, tolerance: float) -> None:
     """Fill in the verdict, p-value, size and findings from the checks, rules and copies."""
     tested = [check for check in judgement.checks if check.statistics is not None]
-    corrected = _corrected(tested, CHECKS_SHARE if judgement.checks[0].name else 1)
+    corrected = _corrected(tested, _share_of_checks(judgement))
     rule_ps = [min(1.0, rule.p_value / RULES_SHARE) for rule in judgement.rules]
     judgement.p_value = min([*corrected, *rule_ps], default=None)
     failed = [
@@ -99,6 +99,10 @@ def decide(judgement: Judgement, study: Study, tolerance: float) -> None:
     judgement.findings = [*copy_finding(judgement.copies), *by_size]
 
 
+def _share_of_checks(judgement: Judgement) -> float:
+    return CHECKS_SHARE if judgement.checks[0].name else 1.0
+
+
 def _corrected(checks: Sequence[Check], share: float) -> list[float]:
     groups = [check.statistics for check in checks if check.statistics is not None]
     joint = joint_p_values(groups) if groups else []
@@ -129,7 +133,7 @@ def _shortage(judgement: Judgement) -> str:
     draws = min(
         (c.statistics.shape[1] for c in judgement.checks if c.statistics is not None), default=0
     )
-    if 0 < draws * LEVEL < 1:
+    if 0 < draws * LEVEL * _share_of_checks(judgement) < 1:
         return f"{draws - 1} resamples cannot give a p-value under {LEVEL}. Use at least 99."
     needed = [
         layout.samples_needed if layout else FEWEST_SAMPLES

@@ -15,8 +15,8 @@ from datasim.verdict.resampling.stretches import Dependence
 PARTS = 4
 """Persistence is the correlation between neighbouring quarters of a stretch."""
 ORDINARY = 0.3
-USUAL_BIAS = 1.08
-"""By how much stretches of the usual length understate a variance."""
+USUAL_BIAS = 1.03
+"""Even long stretches understate a variance a little."""
 DRIFTING = 0.72
 """Beyond this a cell cannot be told from a random walk, for which no p-value holds."""
 FEWEST_STRETCHES = 4
