@@ -80,7 +80,9 @@ def alarm_rates(pair: Pair, recipes: list[str], trials: int) -> np.ndarray:
     alarms = []
     for trial in range(trials):
         real, other = pair(np.random.default_rng(trial))
-        report = datasim.compare(real, other, recipe=recipes, resamples=199, seed=trial)
+        report = datasim.compare(
+            real, other, recipe=recipes, resamples=199, seed=trial, copies=False
+        )
         checks = report.datasets[0].checks
         alarms.append([(c.p_value <= 0.05, c.distance > c.floor.high) for c in checks])
     return np.mean(alarms, axis=0)

@@ -146,3 +146,12 @@ def test_nothing_is_unpickled(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}]), allow_pickle=True)
     with pytest.raises(DataError, match=r"Cannot read objects\.npy"):
         datasim.load(tmp_path / "objects.npy")
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"])
+def test_a_series_saved_newest_first_is_turned_round(spelling, tmp_path):
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-05", periods=30), "x": np.arange(30.0)})
+    frame[::-1].to_csv(tmp_path / "t.csv", date_format=spelling, index=False)
+    windows = datasim.load(tmp_path / "t.csv", window=3)
+    assert_array_equal(windows, datasim.load(frame, window=3))
+    assert "newest first" in windows.attrs["notes"][0]

@@ -318,3 +318,11 @@ def test_random_walks_are_inconclusive_rather_than_different(rng):
     verdicts = [verdict_of(*pair, window=24)["verdict"] for pair in walks]
     assert verdicts.count("inconclusive") >= 8
     assert verdicts.count("differs") <= 2
+
+
+def test_a_category_in_numeric_codes_forces_a_zero_too(real, other):
+    coded = [
+        table.assign(plan=table.plan.map({"free": 7, "plus": 8, "pro": 9}))
+        for table in (real, other)
+    ]
+    assert "fee is 0 where plan is 7" in [rule["text"] for rule in verdict_of(*coded)["rules"]]

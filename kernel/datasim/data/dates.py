@@ -15,27 +15,27 @@ EXAMINED = 20
 
 def seconds_in(column: pd.Series, where: str) -> Array | None:
     """The column as seconds since 1970, or None if it does not hold dates."""
+    first, *others = date_readings(column) or [np.empty(0)]
+    if any(not np.array_equal(first, other, equal_nan=True) for other in others):
+        raise DataError(
+            f"{where} has dates such as {shown(column.dropna().iloc[0])}, where day and month "
+            "could be either way round. Write them as 2024-01-31."
+        )
+    return first if len(first) else None
+
+
+def date_readings(column: pd.Series) -> list[Array]:
+    """The column as seconds since 1970, in each format that reads all of it."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind == "M":
-        return _seconds(pd.to_datetime(column, utc=True))
-    if column.dtype.kind != "O" or column.isna().all():
-        return None
+        return [_seconds(pd.to_datetime(column, utc=True))]
+    if column.dtype.kind != "O":
+        return []
     text = column.astype("string").str.strip()
-    readings = {}
-    for form in _formats(text.dropna().iloc[:EXAMINED].tolist()):
-        dates = pd.to_datetime(text, format=form, utc=True, errors="coerce")
-        if dates.count() == text.count():
-            readings[form] = _seconds(dates)
-    if not readings:
-        return None
-    first, *others = readings.values()
-    if any(not np.array_equal(first, other, equal_nan=True) for other in others):
-        raise DataError(
-            f"{where} has dates such as {shown(text.dropna().iloc[0])}, where day and month could "
-            "be either way round. Write them as 2024-01-31."
-        )
-    return first
+    forms = sorted(_formats(text.dropna().iloc[:EXAMINED].tolist()))
+    parsed = (pd.to_datetime(text, format=form, utc=True, errors="coerce") for form in forms)
+    return [_seconds(dates) for dates in parsed if dates.count() == text.count()]
 
 
 def _formats(examples: list[str]) -> set[str]:

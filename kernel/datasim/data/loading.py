@@ -14,6 +14,7 @@ from datasim.core.errors import DataError
 from datasim.core.phrases import shown
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
 from datasim.data.dataset import Dataset, labelled
+from datasim.data.dates import date_readings
 from datasim.data.files import read_file
 from datasim.data.frames import from_frame
 
@@ -38,13 +39,10 @@ def load(source: Source, window: int | None = None) -> xr.DataArray:
     values = dataset.values.view()
     values.flags.writeable = False
     array = labelled(values, dataset.shape)
-    if dataset.texts is not None:
-        columns = dataset.texts.items()
-        array = array.assign_coords(
-            {
-                f"{COLUMN}{name}" if name in array.dims else name: (SAMPLE, np.asarray(column))
-                for name, column in columns
-            }
+    for name, column in () if dataset.texts is None else dataset.texts.items():
+        array.coords[f"{COLUMN}{name}" if name in array.dims else name] = (
+            SAMPLE,
+            np.asarray(column),
         )
     array.name = dataset.name
     array.attrs = {"skipped": list(dataset.skipped), "notes": list(dataset.notes)}
@@ -60,9 +58,7 @@ def as_dataset(source: Source, window: int | None = None, name: str | None = Non
         dataset = replace(source, name=name)
     elif isinstance(source, pd.DataFrame):
         dataset = from_frame(source, name)
-    elif isinstance(source, xr.DataArray) and not str(next(iter(source.dims), "")).startswith(
-        "dim_"
-    ):
+    elif isinstance(source, xr.DataArray) and "dim_0" not in source.dims:
         dataset = _from_named(source, name)
     else:
         dataset = _from_array(source, name)
@@ -107,16 +103,9 @@ def _from_array(source: Source, name: str) -> Dataset:
 
 
 def _from_named(source: xr.DataArray, name: str) -> Dataset:
-    texts = {
-        str(key).removeprefix(COLUMN)
-        if str(key).removeprefix(COLUMN) in source.dims
-        else str(key): coordinate.values
-        for key, coordinate in source.coords.items()
-        if source.dims == AXES_BY_RANK[2] and coordinate.dims == (SAMPLE,) and key != SAMPLE
-    }
-    values = (
-        source.values if texts and len(source) and not source.size else _floats(source.values, name)
-    )
+    texts = _other_columns(source)
+    has_only_texts = texts is not None and not source.size
+    values = source.values if has_only_texts else _floats(source.values, name)
     axes = []
     for dim, size in zip(source.dims, source.shape, strict=True):
         index = source.indexes.get(dim) if dim not in (SAMPLE, STEP) else None
@@ -124,14 +113,29 @@ def _from_named(source: xr.DataArray, name: str) -> Dataset:
         labels = tuple(map(str, index)) if index is not None and is_labelled else None
         axes.append(Axis(str(dim), size, labels))
     skipped, notes = (tuple(source.attrs.get(key, ())) for key in ("skipped", "notes"))
-    return Dataset(
-        values,
-        Shape(tuple(axes)),
-        name,
-        skipped,
-        notes,
-        texts=pd.DataFrame(texts) if texts else None,
-    )
+    return Dataset(values, Shape(tuple(axes)), name, skipped, notes, texts=texts)
+
+
+def _other_columns(table: xr.DataArray) -> pd.DataFrame | None:
+    """The columns that `load` stored as coordinates of the samples."""
+    if table.dims != (SAMPLE, FEATURE) or not len(table):
+        return None
+    names = {f"{COLUMN}{axis}": axis for axis in table.dims}
+    columns = {
+        names.get(str(key), str(key)): coordinate.values
+        for key, coordinate in table.coords.items()
+        if coordinate.dims == (SAMPLE,) and key != SAMPLE
+    }
+    return pd.DataFrame(columns) if columns else None
+
+
+def _oldest_first(dataset: Dataset) -> Dataset:
+    """A table whose dates all fall from row to row, turned round."""
+    for name, column in () if dataset.texts is None else dataset.texts.items():
+        if len(column) > 1 and any(np.all(np.diff(times) < 0) for times in date_readings(column)):
+            note = f"{dataset.name}: {name} runs newest first, so the rows were reversed."
+            return replace(dataset, values=dataset.values[::-1]).noting(note)
+    return dataset
 
 
 def _windowed(dataset: Dataset, window: int) -> Dataset:
@@ -140,7 +144,7 @@ def _windowed(dataset: Dataset, window: int) -> Dataset:
     shape = dataset.shape
     if shape.rank > 2 or (SAMPLE in shape and STEP in shape):
         return dataset
-    dataset = dataset.numbers_only()
+    dataset = _oldest_first(dataset).numbers_only()
     values = dataset.values.T if shape.names[0] == FEATURE else dataset.values
     if window > len(values):
         raise DataError(

@@ -104,8 +104,11 @@ def inquire(study: Study, inquiry: Inquiry) -> Run[list[Judgement]]:
 
 
 def require_count(name: str, value: object, most: int, least: int = 0) -> None:
-    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
-    if not (is_whole and isinstance(value, int | np.integer) and least <= value <= most):
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | np.integer)
+        or not least <= value <= most
+    ):
         raise DatasimError(
             f"{name} must be a whole number from {least} to {most:,}, but it is {shown(value)}."
         )

@@ -17,6 +17,7 @@ Mask = NDArray[np.bool_]
 FEWEST_ROWS = 20
 MOST_COLUMNS_IN_PAIRS = 200
 MOST_LEVELS = 30
+MOST_CODES = 10
 MOST_ROWS_OF_WINDOWS = 1_000_000
 SCREENED_ROWS = 64
 
@@ -79,9 +80,8 @@ class Rules:
         events = np.logical_or.reduceat(broken, np.arange(0, len(broken), span))
         chances = self._row_count / max(self._steps, rule.reach, span)
         # Rare events come in bursts where rows are in time order; a burst counts once.
-        count = events.sum() - (
-            np.sum(events[1:] & events[:-1]) if in_time and events.mean() < 0.2 else 0
-        )
+        continued = np.sum(events[1:] & events[:-1]) if in_time and events.mean() < 0.2 else 0
+        count = events.sum() - continued
         p_value = excess_p(count, len(events), 1 + rule.usual * chances, chances)
         features = tuple(map(self.axis.label, rule.columns))
         share = float(broken.mean())
@@ -100,7 +100,7 @@ class Rules:
             yield from self._of_pairs(rows, group[:MOST_COLUMNS_IN_PAIRS])
         for at in categories:
             yield self._known_levels(rows, at)
-        for at in (at for at in used if kinds[at] in ("category", "flag")):
+        for at in (*categories, *(at for at in numbers if _holds_codes(rows[:, at]))):
             yield from self._forced_zeros(rows, at, [n for n in numbers if n != at])
 
     def _of_number(self, rows: Array, at: int) -> Iterator[Rule]:
@@ -110,8 +110,8 @@ class Rules:
             yield Rule(
                 f"{name} is never negative", (at,), lambda x: x[:, at] < 0, self._reach(values)
             )
-        if not np.any(values % 1 > 0):
-            yield Rule(f"{name} is a whole number", (at,), lambda x: x[:, at] % 1 > 0)
+        if not _is_fraction(values).any():
+            yield Rule(f"{name} is a whole number", (at,), lambda x: _is_fraction(x[:, at]))
 
     def _of_pairs(self, rows: Array, columns: list[int]) -> Iterator[Rule]:
         self._candidates += len(columns) * (len(columns) - 1)
@@ -174,6 +174,16 @@ class Rules:
         return float(np.clip(np.median(margins) ** 2 / step, 1, len(margins)))
 
 
+def _is_fraction(values: Array) -> Mask:
+    # Scaling a column and back leaves whole numbers a hair off.
+    return np.asarray(abs(values - values.round()) > 1e-9 + 1e-14 * abs(values))
+
+
+def _holds_codes(values: Array) -> bool:
+    levels = np.unique(values[: SCREENED_ROWS * MOST_CODES])
+    return len(levels) <= MOST_CODES and not _is_fraction(levels).any()
+
+
 def _below(first: Array, second: Array) -> Mask:
     slack = SINGLE_PRECISION * np.maximum(abs(first), abs(second))
     return np.asarray(first < second - slack)
@@ -184,10 +194,8 @@ def _rows(side: Sampled) -> tuple[Array, int]:
     data = side.data
     width = data.shape[FEATURE].size if FEATURE in data.shape else 1
     if STEP not in data.shape:
-        values = data.whole()
-        return np.moveaxis(values, data.shape.index(FEATURE) if width > 1 else -1, -1).reshape(
-            -1, width
-        ), 1
+        at = data.shape.index(FEATURE) if width > 1 else -1
+        return data.whole().swapaxes(at, -1).reshape(-1, width), 1
     steps, skip = data.shape[STEP].size, max(1, round(side.overlap))
     skip = max(skip, len(data) * steps // MOST_ROWS_OF_WINDOWS)
     values = data.taking(np.arange(0, len(data), skip)).whole()
