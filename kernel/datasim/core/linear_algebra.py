@@ -62,10 +62,8 @@ def _gram_pairs(tall: Array, count: int) -> tuple[Array, Array]:
     """The largest eigenvalues of `tall.T @ tall`, falling, and their vectors."""
     width: int = tall.shape[1]
     if width <= max(WIDEST_GRAM, 8 * count):
-        from scipy.linalg import eigh
-
-        strongest = (width - count, width - 1)
-        squares, vectors = eigh(tall.T @ tall, subset_by_index=strongest, check_finite=False)
+        # SciPy could skip the weak ones, but its BLAS threads and NumPy's stall each other.
+        squares, vectors = np.linalg.eigh(tall.T @ tall)
     else:
         from scipy.sparse.linalg import aslinearoperator, eigsh
 
