@@ -167,3 +167,8 @@ def test_saving_keeps_names_as_text(windows, tmp_path):
     assert "\x1b" not in str(report)
     with pytest.raises(DatasimError, match=r"\.json or \.html"):
         report.save(tmp_path / "report.csv")
+
+
+def test_a_floor_from_two_samples_for_a_block_that_needs_two(rng):
+    check = check_of(rng.random((2, 3)), rng.random((40, 3)), "transpose | corr | manhattan")
+    assert np.isfinite(check.floor.high)

@@ -15,6 +15,7 @@ from datasim.recipe.execution import (
 )
 from datasim.verdict.resampling.redrawing import Redrawer, Score, Units, joined, shares_of
 
+FEWEST_DRAWN = 2
 SPARE_DIRECTIONS = 28
 ROUNDING = 1e-14
 
@@ -45,7 +46,8 @@ class FromSamples(Redrawer):
 
         def output(taken: Indices) -> Array:
             rows = np.repeat(np.arange(len(values)), np.repeat(taken, counts))
-            return apply(self.rest, values[rows])
+            # A draw from a tiny dataset can come out smaller than a block needs.
+            return apply(self.rest, values[np.resize(rows, max(len(rows), FEWEST_DRAWN))])
 
         return lambda left, right, _: self._each(output, left, right)
 
