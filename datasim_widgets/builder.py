@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 from datasim import DatasimError, Measure, Recipe, Report
 from datasim.core.events import Run
 from datasim.core.shape import Shape
-from datasim.core.step import Step, named
+from datasim.core.step import Chain, Step, named
 from datasim.data.loading import Source, as_dataset, name_of
 from datasim.recipe.previews import Previews
 from datasim.report.comparing import comparing
@@ -143,7 +143,7 @@ class Builder(anywidget.AnyWidget):
             return None
         return (yield from comparing(study, Inquiry.of(recipe, self._resamples, self._seed)))
 
-    def _shape_for(self, chain: editing.Chain) -> Shape:
+    def _shape_for(self, chain: Chain) -> Shape:
         assert self._study
         return self._study.view(Recipe(*chain[:1])).real.shape
 

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from datasim.core.errors import RecipeError
 from datasim.core.measure import Measure
 from datasim.core.shape import Shape
-from datasim.core.step import Step
+from datasim.core.step import Chain, Step
 from datasim.recipe.checking import fitting_stages, make_plan
 from datasim.recipe.parsing import parse_value
 
-Chain = tuple[Step, ...]
 ShapeFor = Callable[[Chain], Shape]
 """The shape that a chain starts from: table blocks see more columns than others."""
 

@@ -8,13 +8,13 @@ from datasim.core.measure import Measure
 from datasim.core.parameters import AxisName, Choice, Parameter, literal
 from datasim.core.phrases import byte_size
 from datasim.core.shape import FEATURE, STEP, Shape
-from datasim.core.step import Step
+from datasim.core.step import Chain, Step
 from datasim.recipe.checking import fitting_stages, make_plan
 from datasim.recipe.previews import StepDone
 from datasim.report import wording
 from datasim.report.report import Report, check_dict
 from datasim.verdict.resampling.checks import Check
-from datasim_widgets.editing import Chain, ShapeFor, fits, slots
+from datasim_widgets.editing import ShapeFor, fits, slots
 
 Message = dict[str, Any]
 

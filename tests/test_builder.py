@@ -143,3 +143,15 @@ def test_a_kernels_variables_are_offered(windows):
     datasets = kernel_datasets(namespace)
     assert list(datasets)[:4] == ["table", "real", "runs['a']", "example: real"]
     assert first_selection(datasets) == {"real": "real", "others": ["runs['a']"], "window": None}
+
+
+def test_a_learner_in_the_unchanged_start_is_not_taught_again(builder, monkeypatch):
+    lessons, learn = [], datasim.blocks.pca.learn
+    monkeypatch.setattr(
+        datasim.blocks.pca, "learn", lambda *given: lessons.append(1) or learn(*given)
+    )
+    for text in ("pca", "pca | abs"):
+        builder.recipe = text
+        assert builder.report is None
+    assert builder.last("picture")["position"] == 1
+    assert len(lessons) == 1

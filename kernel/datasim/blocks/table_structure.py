@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datasim.blocks.table_columns import TableBlock, present, quantile_edges
+from datasim.core.columns import commonest
 from datasim.core.compiled import kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.learner import Learner
@@ -85,7 +86,7 @@ class Pairs(Structure, Learner[PairState]):
                 edges = _quantiles(values[:, at], np.arange(1, RANK_BINS) / RANK_BINS)
                 scores.append(Score.learnt(values, at, np.unique(edges), False))
             else:
-                levels = np.resize(_commonest(values[:, at]), count)
+                levels = np.resize(commonest(present(values[:, at]))[0], count)
                 scores += [Score.learnt(values, at, np.array([one]), True) for one in levels]
         table = np.array([score.of(values) for score in scores])
         # Rounding lets columns that are copies of each other cancel exactly.
@@ -162,7 +163,7 @@ class Regions(Structure, Learner[Splits]):
             if axis.column(at).is_ordered:
                 limits[here] = _quantiles(values[:, at], 0.25 + chances[here] / 2)
             else:
-                levels = _commonest(values[:, at])[:LEVELS_PER_SPLIT]
+                levels = commonest(present(values[:, at]))[0][:LEVELS_PER_SPLIT]
                 limits[here], is_level[here] = levels[(chances[here] * len(levels)).astype(int)], 1
         return Splits(plain(columns), limits, is_level)
 
@@ -192,11 +193,6 @@ class Regions(Structure, Learner[Splits]):
 
 def _quantiles(column: Array, shares: Array) -> Array:
     return quantile_edges(np.sort(present(column)), shares)
-
-
-def _commonest(column: Array) -> Array:
-    codes, counts = np.unique(present(column), return_counts=True)
-    return codes[np.argsort(-counts, kind="stable")]
 
 
 def _level(axis: Axis, at: int, code: float, cell: Cell, verb: str = "is") -> str:

@@ -3,6 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from datasim.core.phrases import amount
 
 SINGLE_PRECISION = 2e-7
@@ -30,3 +33,10 @@ class Column(NamedTuple):
 
     def show_gap(self, gap: float) -> str:
         return f"{amount(gap / SECONDS_A_DAY)} days" if self.kind == "date" else amount(gap)
+
+
+def commonest(column: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """A column's levels and their counts, commonest first, without its gaps."""
+    codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return codes[order], counts[order]

@@ -16,6 +16,7 @@ from datasim.core.phrases import listed
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 SAMPLE = "sample"
 STEP = "step"
@@ -37,6 +38,9 @@ class Axis(NamedTuple):
 
     def column(self, at: int) -> Column:
         return self.columns[at] if self.columns else Column()
+
+
+NO_FEATURES = Axis(FEATURE, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +71,11 @@ class Shape:
     @property
     def leads_with_samples(self) -> bool:
         return bool(self.axes) and self.axes[0].name == SAMPLE
+
+    @property
+    def features(self) -> Axis:
+        """The feature axis; data without one counts as a single feature."""
+        return self[FEATURE] if FEATURE in self.names else NO_FEATURES
 
     def __iter__(self) -> Iterator[Axis]:
         return iter(self.axes)

@@ -110,6 +110,9 @@ class Step(metaclass=StepType):
         return hash(vars(self)["_text"])
 
 
+Chain = tuple[Step, ...]
+
+
 def named(name: str) -> type[Step]:
     """The block or measure of this name."""
     if name not in REGISTER:

@@ -53,6 +53,14 @@ class Dataset:
         shape = self.shape.replacing(first.name, first._replace(size=len(rows), labels=None))
         return replace(self, shape=shape, order=self.original_rows(rows))
 
+    def even_places(self, most: int) -> Indices:
+        """At most `most` positions, evenly spaced along the first axis."""
+        count = min(len(self), most)
+        return np.arange(count) * len(self) // count
+
+    def thinned(self, most: int) -> Dataset:
+        return self.taking(self.even_places(most))
+
     def copy_of_rows(self, rows: Indices) -> Dataset:
         """`taking`, as a dataset that stands on its own."""
         part = self.taking(rows)

@@ -1,12 +1,11 @@
 """The largest standardised difference between cell means."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.measure import TwoSampleMeasure
 from datasim.core.moments import mean_and_variance
-from datasim.core.shape import Array, Shape
+from datasim.core.shape import Array, Mask, Shape
 
 LARGEST = 100.0
 """What two different constants get, which have no spread to divide by."""
@@ -36,7 +35,7 @@ def shifts(first: Array, second: Array) -> Array:
     return np.asarray(np.divide(gap, scale, out=np.zeros_like(gap), where=counts).clip(max=LARGEST))
 
 
-def is_variable(first: Array, second: Array) -> NDArray[np.bool_]:
+def is_variable(first: Array, second: Array) -> Mask:
     """Which cells are more than one constant, even one stored as float32 on one side."""
     rounding = SINGLE_PRECISION * np.maximum(abs(first[0]), abs(second[0]))
     differs = abs(first[0] - second[0]) > rounding

@@ -10,7 +10,7 @@ import pandas as pd
 from datasim.core.block import Treatment
 from datasim.core.events import Event, Run
 from datasim.core.shape import SAMPLE, Array, Axis, Shape
-from datasim.core.step import Step
+from datasim.core.step import Chain
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Stage, fitting_stages
 from datasim.recipe.execution import apply, chunk_size, execute, require_memory
@@ -19,8 +19,6 @@ from datasim.recipe.learning import taught
 IMAGE_SIDE = 128
 CURVE_POINTS = 512
 SAMPLES_SHOWN = 48
-
-Chain = tuple[Step, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +43,7 @@ class Previews:
 
     def __init__(self, datasets: Sequence[Dataset]) -> None:
         self._pictures: dict[Chain, StepDone] = {}
+        self._learnt: dict[Chain, Stage] = {}
         self._whole: dict[Chain, list[Dataset]] = {(): list(datasets)}
 
     def run(self, steps: Chain) -> Run[None]:
@@ -53,13 +52,15 @@ class Previews:
         # Each run works on copies, as an earlier one may still be winding down.
         pictures = self._pictures = {s: self._pictures[s] for s in starts if s in self._pictures}
         whole = self._whole = {s: self._whole[s] for s in starts if s in self._whole}
+        learnt = self._learnt = {s: self._learnt[s] for s in starts if s in self._learnt}
         plans = [fitting_stages(steps, side.shape, paired=True)[0] for side in whole[()]]
         held = 0
         for length, start in enumerate(starts[: min(map(len, plans)) + 1]):
             sides = whole[starts[held]]
             if length and plans[0][length - 1].treatment is Treatment.LEARNS:
-                *_, learnt = yield from taught(plans[0][held:length], sides)
-                plans = [(*plan[: length - 1], learnt, *plan[length:]) for plan in plans]
+                if start not in learnt:
+                    *_, learnt[start] = yield from taught(plans[0][held:length], sides)
+                plans = [(*plan[: length - 1], learnt[start], *plan[length:]) for plan in plans]
             pending = [plan[held:length] for plan in plans]
             if length and not plans[0][length - 1].is_chunkable:
                 if start not in whole:

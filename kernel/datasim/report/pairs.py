@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from datasim.core.shape import FEATURE, Array, Axis
+from datasim.core.shape import Array
 from datasim.verdict.explaining.pictures import Picture
 from datasim.verdict.judgement import Judgement
 from datasim.verdict.leaks.copies import Pair
@@ -29,7 +29,7 @@ def pairs_frame(dataset: Judgement) -> pd.DataFrame:
 
 def pair_pictures(dataset: Judgement, pair: Pair) -> list[Picture]:
     """A window's first features, moved so that the matching passages line up."""
-    features = _features(dataset)
+    features = dataset.features
     real, other = (
         values.reshape(-1, features.size) for values in (pair.real_values, pair.other_values)
     )
@@ -42,12 +42,8 @@ def pair_pictures(dataset: Judgement, pair: Pair) -> list[Picture]:
     ]
 
 
-def _features(dataset: Judgement) -> Axis:
-    return dataset.features or Axis(FEATURE, 1)
-
-
 def _sample_frame(dataset: Judgement, values: Array) -> pd.DataFrame:
-    features = _features(dataset)
+    features = dataset.features
     frame = pd.DataFrame(values.reshape(-1, features.size))
     for at in range(features.size):
         if features.column(at).kind == "category":

@@ -16,6 +16,10 @@ def p_text(p_value: float | None) -> str:
     return "<1e-6" if p_value < 1e-6 else f"{p_value:.2g}"
 
 
+def _p_clause(p_value: float) -> str:
+    return f"p = {p_text(p_value)}".replace("= <", "< ")
+
+
 def cells(check: Check) -> tuple[str, str, str, str]:
     """A check under `HEADINGS`."""
     floor = f"{amount(check.floor.low)} to {amount(check.floor.high)}" if check.floor else "-"
@@ -40,15 +44,15 @@ def summary(dataset: Judgement) -> str:
     if dataset.size and largest and largest.magnitude:
         parts.append(f"largest difference {largest.magnitude}")
     if dataset.p_value is not None:
-        parts.append(f"p = {p_text(dataset.p_value)}".replace("= <", "< "))
+        parts.append(_p_clause(dataset.p_value))
     return ", ".join(parts)
 
 
 def weight(finding: Finding) -> str:
     """How large and how sure a finding is."""
     size = f"{finding.size:.2g} sd" if finding.recipe and finding.magnitude else None
-    sure = "too slow for a p-value" if finding.p_value is None else f"p = {p_text(finding.p_value)}"
-    return ", ".join(filter(None, [finding.magnitude, size, sure.replace("= <", "< ")]))
+    sure = "too slow for a p-value" if finding.p_value is None else _p_clause(finding.p_value)
+    return ", ".join(filter(None, [finding.magnitude, size, sure]))
 
 
 def utility_text(dataset: Judgement) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from datasim.core.errors import DataError, DatasimError, RecipeError
 from datasim.core.events import Progress, Run, within
 from datasim.core.phrases import shown
-from datasim.core.shape import FEATURE
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.comparison import NamedRecipes, run_checks
 from datasim.verdict.judgement import Judgement, decide
@@ -90,7 +89,7 @@ def inquire(study: Study, inquiry: Inquiry) -> Run[list[Judgement]]:
         if finder:
             other = view.others[at]
             judgement.copies = finder.find(view.sampled(other))
-            judgement.features = next((axis for axis in other.shape if axis.name == FEATURE), None)
+            judgement.features = other.shape.features
             judgement.level_names = {**other.level_names, **view.real.level_names}
         if rules:
             judgement.rules = rules.breaches(view.sampled(view.others[at]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from datasim.core.phrases import listed
-from datasim.core.shape import Axis
+from datasim.core.shape import NO_FEATURES, Axis
 from datasim.verdict.explaining.findings import Finding, most_telling
 from datasim.verdict.explaining.sources import (
     check_findings,
@@ -45,7 +45,7 @@ class Judgement:
     utility: Utility | None = None
     skipped: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    features: Axis | None = None
+    features: Axis = NO_FEATURES
     level_names: dict[float, str] = field(default_factory=dict, repr=False)
 
 

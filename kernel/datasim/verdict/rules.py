@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from datasim.core.columns import SINGLE_PRECISION
+from datasim.core.columns import SINGLE_PRECISION, commonest
 from datasim.core.phrases import shown
-from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Mask
 from datasim.verdict.resampling.counting import excess_p
 from datasim.verdict.resampling.dependence import Sampled
-
-Mask = NDArray[np.bool_]
 
 FEWEST_ROWS = 20
 MOST_COLUMNS_IN_PAIRS = 200
@@ -46,7 +43,7 @@ class Breach:
 
 class Rules:
     def __init__(self, real: Sampled) -> None:
-        self.axis = real.data.shape[FEATURE] if FEATURE in real.data.shape else Axis(FEATURE, 1)
+        self.axis = real.data.shape.features
         rows, self._steps = _rows(real)
         self._real, self._row_count, self._candidates = real, len(rows), 0
         self._names, self._in_time = real.data.level_names, real.reach > 1
@@ -141,7 +138,7 @@ class Rules:
 
     def _known_levels(self, rows: Array, at: int) -> Rule:
         self._candidates += 1
-        codes, counts = np.unique(rows[~np.isnan(rows[:, at]), at], return_counts=True)
+        codes, counts = commonest(rows[:, at])
         # Good and Turing: new levels turn up about as often as levels seen just once.
         usual = float(np.sum(counts == 1) / len(rows))
         text = f"{self.axis.label(at)} has only levels that the real data has"
@@ -150,15 +147,15 @@ class Rules:
         )
 
     def _forced_zeros(self, rows: Array, at: int, numbers: list[int]) -> Iterator[Rule]:
-        codes, counts = np.unique(rows[~np.isnan(rows[:, at]), at], return_counts=True)
+        codes, counts = commonest(rows[:, at])
         is_set = abs(rows[:, numbers]) > 0
         rates = is_set.mean(axis=0)
-        for level in np.argsort(-counts, kind="stable")[:MOST_LEVELS]:
+        for code, count in zip(codes[:MOST_LEVELS], counts, strict=False):
             self._candidates += len(numbers)
-            never = ~is_set[rows[:, at] == codes[level]].any(axis=0)
+            never = ~is_set[rows[:, at] == code].any(axis=0)
             # Zero in so many rows must be beyond what the column's other zeros explain.
-            for place in np.flatnonzero(never & (rates * counts[level] > 8)):
-                yield self._forced_zero(at, codes[level], numbers[place])
+            for place in np.flatnonzero(never & (rates * count > 8)):
+                yield self._forced_zero(at, code, numbers[place])
 
     def _forced_zero(self, at: int, code: float, number: int) -> Rule:
         level = shown(self._names[code]) if code in self._names else f"{code:g}"
@@ -192,7 +189,7 @@ def _below(first: Array, second: Array) -> Mask:
 def _rows(side: Sampled) -> tuple[Array, int]:
     """Every step once, as (row, column), and how many rows come from one independent sample."""
     data = side.data
-    width = data.shape[FEATURE].size if FEATURE in data.shape else 1
+    width = data.shape.features.size
     if STEP not in data.shape:
         at = data.shape.index(FEATURE) if width > 1 else -1
         return data.whole().swapaxes(at, -1).reshape(-1, width), 1

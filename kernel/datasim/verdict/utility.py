@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from datasim.core.columns import commonest
 from datasim.core.errors import DataError
 from datasim.core.phrases import listed, shown, suggestion
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
 from datasim.data.dataset import Dataset
-from datasim.verdict.resampling.dependence import even_bounds
 from datasim.verdict.resampling.splitting import split
 from datasim.verdict.study import View
 
@@ -78,7 +78,7 @@ class UtilityJudge:
 
     def _rows(self, data: Dataset) -> tuple[Array, Array, Array]:
         """The inputs, what to predict from them, and what that is added to."""
-        values = data.taking(even_bounds(len(data), min(len(data), MOST_ROWS))[:-1]).whole()
+        values = data.thinned(MOST_ROWS).whole()
         if values.ndim == 2:
             values = values[~np.isnan(values[:, self.place])]
             return (
@@ -136,10 +136,7 @@ class UtilityJudge:
 
 def _numbered(train: Array, test: Array) -> tuple[Array, Array]:
     """Category codes as 0, 1, 2... for the commonest in `train`, and NaN for the rest."""
-    codes, counts = np.unique(train[~np.isnan(train)], return_counts=True)
-    numbers = {
-        code: at for at, code in enumerate(codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
-    }
+    numbers = {code: at for at, code in enumerate(commonest(train)[0][:MOST_LEVELS])}
     first, second = (
         np.array([numbers.get(code, np.nan) for code in side]) for side in (train, test)
     )

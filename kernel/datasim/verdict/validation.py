@@ -8,7 +8,7 @@ import pandas as pd
 
 from datasim.core.errors import DataError
 from datasim.core.events import Progress, Run, finished
-from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Shape
 from datasim.data.dataset import Dataset
 from datasim.data.loading import Source
 from datasim.verdict.faults import FAULTS, Fault, lowest_samples
@@ -141,7 +141,7 @@ def _applies(fault: Fault, shape: Shape) -> bool:
 
 
 def _numbers(shape: Shape) -> Sequence[int]:
-    axis = shape[FEATURE] if FEATURE in shape else Axis(FEATURE, 1)
+    axis = shape.features
     return [at for at in range(axis.size) if axis.column(at).kind in ("number", "date")]
 
 

@@ -127,9 +127,8 @@ class CellReader:
 
     def _per_sample(self, side: Dataset, index: int) -> Array:
         """One cell's values, for as many evenly spaced samples as one chunk holds."""
-        count = min(len(side), max(chunk_size(self.stages), 100))
-        rows = side.taking(np.arange(count) * len(side) // count).whole()
-        return apply(self.stages, rows).reshape(count, -1)[:, index]
+        rows = side.thinned(max(chunk_size(self.stages), 100)).whole()
+        return apply(self.stages, rows).reshape(len(rows), -1)[:, index]
 
     @functools.cached_property
     def _inputs(self) -> list[Array]:

@@ -8,9 +8,8 @@ real data itself repeats.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from datasim.core.shape import Array, Indices
+from datasim.core.shape import Array, Indices, Mask
 from datasim.verdict.leaks.neighbours import nearest_two
 from datasim.verdict.leaks.points import Points, Space
 from datasim.verdict.resampling.dependence import Sampled
@@ -28,7 +27,7 @@ class Closeness:
 
     samples: Indices
     ratios: Array
-    is_verbatim: NDArray[np.bool_]
+    is_verbatim: Mask
     real_samples: Indices
     real_passages: Indices
     shifts: Indices

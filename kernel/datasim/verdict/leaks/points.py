@@ -11,8 +11,9 @@ import numpy as np
 from datasim.core.shape import STEP, Array, Indices
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
-from datasim.verdict.resampling.dependence import Sampled, even_bounds
+from datasim.verdict.resampling.dependence import Sampled
 
+ROWS_FOR_SCALE = 5000
 MOST_DIMENSIONS = 64
 LONGEST_PASSAGE = 24
 FEWEST_VALUES = 8
@@ -36,9 +37,7 @@ class Space:
         shape = real.data.shape
         self.steps = shape[STEP].size if shape.names[1:2] == (STEP,) else 1
         self.columns = shape.axes[-1].columns
-        rows = self._steps_of(
-            real.data.taking(even_bounds(len(real.data), min(len(real.data), 5000))[:-1]).whole()
-        )
+        rows = self._steps_of(real.data.thinned(ROWS_FOR_SCALE).whole())
         rows = np.ma.masked_invalid(rows.reshape(-1, rows.shape[-1]))
         self.centre = rows.mean(axis=0).filled(0)
         spread = rows.std(axis=0).filled(0)
@@ -62,8 +61,7 @@ class Space:
 
     def queries(self, data: Dataset, most: int) -> Points:
         """A few passages from each of at most `most` evenly spaced samples."""
-        samples = even_bounds(len(data), min(len(data), most))[:-1]
-        return self._points(data, samples, self._query_offsets())
+        return self._points(data, data.even_places(most), self._query_offsets())
 
     def _query_offsets(self) -> Indices:
         last = self.steps - self.length

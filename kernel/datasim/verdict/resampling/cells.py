@@ -7,14 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from datasim.core.shape import FEATURE, Array, Indices, Shape
+from datasim.core.shape import FEATURE, Array, Indices, Mask, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.measures.shifts import is_variable, shifts
 from datasim.verdict.resampling.drift import Drift, grouped
 from datasim.verdict.resampling.permutation import Layout
 from datasim.verdict.resampling.redrawing import Units
-
-Mask = NDArray[np.bool_]
 
 CELLS_AT_ONCE = 512
 SURE = 0.01
@@ -65,9 +63,9 @@ def weigh_cells(
 
 def _stretch_totals(pool: Sequence[Units], layout: Layout) -> Array:
     """Each stretch's sum of deviations from the common mean, as (stretch, cell)."""
-    origin = pool[0].content[0, 0].ravel()
+    origin = pool[0].cell_means[0]
     groups = [
-        grouped(units.content[:, 0].reshape(len(units), -1) - origin, units.counts, stretches)
+        grouped(units.cell_means - origin, units.counts, stretches)
         for units, stretches in zip(pool, layout.stretches, strict=True)
     ]
     offsets, counts = (np.concatenate(column) for column in zip(*groups, strict=True))

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from datasim.core.shape import FEATURE, Array, Indices, Shape
+from datasim.core.shape import FEATURE, Array, Indices, Mask, Shape
 from datasim.verdict.resampling.dependence import even_bounds
 from datasim.verdict.resampling.redrawing import Units
 from datasim.verdict.resampling.stretches import Dependence
@@ -30,13 +29,13 @@ class Drift:
 
     inflation: Array
     """By how much stretches understate the variance of its mean."""
-    drifting: NDArray[np.bool_]
-    apart: NDArray[np.bool_]
+    drifting: Mask
+    apart: Mask
     """Whether drift from a common start, or onward from the other's end, is ruled out."""
 
     @classmethod
     def of(cls, pool: Sequence[Units], sides: Sequence[Dependence], cells: Shape) -> "Drift":
-        means = [units.content[:, 0].reshape(len(units), -1) for units in pool]
+        means = [units.cell_means for units in pool]
         slow, fewest = [], 32
         for values, units, side in zip(means, pool, sides, strict=True):
             stretches = round(side.size / side.stretch())
@@ -75,7 +74,7 @@ def _persistence(sides: Sequence[Array], cells: Shape) -> Array:
     return np.asarray(estimate + (1 + 3 * estimate) / max(map(len, sides)))
 
 
-def _stands_apart(first: Array, second: Array) -> NDArray[np.bool_]:
+def _stands_apart(first: Array, second: Array) -> Mask:
     moves = []
     for side in (first, second):
         lag = max(1, round(JUNCTION_SHARE * len(side)))

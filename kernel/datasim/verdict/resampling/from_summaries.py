@@ -112,7 +112,7 @@ class FromCells(FromSummaries):
 
         @functools.cache
         def standardised() -> Array:
-            means = joined([units.content[:, 0].reshape(len(units), -1) for units in pool])
+            means = joined([units.cell_means for units in pool])
             return np.asarray(_in_deviations(means, self.moments(pool[0])), np.float32)
 
         def score(left: Indices, right: Indices, _: Sizes) -> Array:
@@ -123,7 +123,7 @@ class FromCells(FromSummaries):
 
     def _units(self, data: Dataset, bounds: Indices) -> Run[Units]:
         units = yield from super()._units(data, bounds)
-        means = units.content[:, 0].reshape(len(units), -1)
+        means = units.cell_means
         every = math.ceil(means.shape[1] / OUTLINE_CELLS)
         return replace(
             units, outline=lambda: _in_deviations(means, self.moments(units))[:, ::every]

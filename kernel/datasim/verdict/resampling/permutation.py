@@ -66,7 +66,7 @@ def _are_apart(first: float, second: float) -> bool:
 
 
 def _thinned(data: Dataset, spacing: float) -> Dataset:
-    return data.taking(even_bounds(len(data), max(1, round(len(data) / max(spacing, 1))))[:-1])
+    return data.thinned(max(1, round(len(data) / spacing)))
 
 
 def _runs(data: Dataset, size: int) -> Dataset:

@@ -51,6 +51,11 @@ class Units:
     def size(self) -> int:
         return int(self.bounds[-1])
 
+    @property
+    def cell_means(self) -> Array:
+        """As (unit, cell), where the summaries are means and variances."""
+        return self.content[:, 0].reshape(len(self), -1)
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
 

@@ -81,7 +81,8 @@ class UnorderedJudge:
         for at, side in enumerate(alike):
             if len(side.data) < whole[at].size:
                 pool[at] = yield from engine.units(side.data)
-                score = engine.scorer(pool)
+        if pool != whole:
+            score = engine.scorer(pool)
         layout = lay_out(list(map(_dependence, alike, pool)), given)
         draws = permutations(layout.stretches, self.resamples, self.seed)
         if isinstance(engine, FromCells):
