@@ -1,5 +1,6 @@
 """A piece of work done by datasim and by a peer, and the inputs to do it on."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -7,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 import datasim
-from timing import Work
+from timing import Work, peak_megabytes
 
 RNG = np.random.default_rng(0)
 STOCK = Path(__file__).parents[2] / "shared" / "data" / "stock.csv"
+TWICE = 2.0
+SAME_CALL = 1 / 1.1
+"""The target where datasim calls LAPACK or the peer itself: at most 10% on top."""
 
 
 class Case(NamedTuple):
@@ -19,6 +23,10 @@ class Case(NamedTuple):
     peer: str
     ours: Work
     theirs: Work
+    target: float = TWICE
+    """The ratio of the peer's time to ours that is aimed at."""
+    peak: Callable[[Work], float] = peak_megabytes
+    """How to measure our memory, in MB."""
 
 
 def walks(*shape: int) -> np.ndarray:
@@ -33,11 +41,11 @@ def stock_windows() -> np.ndarray:
 
 def transforming(text: str, values: np.ndarray, peer: str, theirs: Work) -> Case:
     ours = partial(datasim.Recipe.parse(text).transform, values)
-    return Case(text, " x ".join(map(str, values.shape)), peer, ours, theirs)
+    return Case(f"`{text}`", " x ".join(map(str, values.shape)), peer, ours, theirs)
 
 
 def measuring(
     text: str, first: np.ndarray, second: np.ndarray, peer: str, theirs: Work, paired: bool = False
 ) -> Case:
     ours = partial(datasim.Recipe.parse(text).distance, first, second, paired=paired)
-    return Case(text, " x ".join(map(str, first.shape)), peer, ours, theirs)
+    return Case(f"`{text}`", " x ".join(map(str, first.shape)), peer, ours, theirs)

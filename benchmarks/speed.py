@@ -1,95 +1,48 @@
-"""Time blocks and measures beside their peers, worst first: python benchmarks/speed.py [PATTERN]"""
+"""Time datasim beside its peers, worst first: python benchmarks/speed.py [AREA[,AREA] [PATTERN]]
 
-import itertools
+An area is a module under benchmarks/races; the pattern picks among its cases by text and input.
+"""
+
+import importlib
+import pkgutil
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
-import numpy as np
-import scipy.stats
-from dtaidistance import dtw
-from numpy.lib.stride_tricks import sliding_window_view
-from pyts.image import GramianAngularField, MarkovTransitionField, RecurrencePlot
-from pyts.multivariate.image import JointRecurrencePlot
-from sklearn.decomposition import PCA
-from statsmodels.tsa.stattools import acf
-from tensorly.decomposition import tensor_train, tucker
+import races
+from cases import Case
+from timing import median_seconds
 
-from cases import RNG, Case, measuring, transforming, walks
-from catalogue import block_cases, measure_cases
-from timing import median_seconds, peak_megabytes
-
-SERIES_SHAPES = [
-    (2000, 128, 1),
-    (500, 100, 4),
-    (1500, 160, 1),
-    (3662, 24, 6),
-    (100, 48, 1),
-    (10, 24, 1),
-]
-ENCODERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "gaf": GramianAngularField().transform,
-    "mtf": MarkovTransitionField(n_bins=5).transform,
-    "recurrence(percentage=60)": RecurrencePlot(threshold="point", percentage=60).transform,
-    "gaf | mean": lambda series: GramianAngularField().transform(series).mean(axis=0),
-}
+HEADER = """\
+| work | input | peer or baseline | its ms | datasim ms | ratio | target | datasim peak MB |
+|---|---|---|--:|--:|--:|--:|--:|"""
 
 
-def cases() -> Iterator[Case]:
-    for text, peer in ENCODERS.items():
-        for shape in SERIES_SHAPES:
-            values = walks(*shape)
-            series = values.swapaxes(1, 2).reshape(-1, shape[1]).copy()
-            yield transforming(text, values, "pyts", partial(peer, series))
-    for length in (5000, 200):
-        a, b = walks(length), walks(length)
-        yield measuring("dtw", a, b, "dtaidistance", partial(dtw.distance_fast, a, b))
-    for name, test in (
-        ("ks", partial(scipy.stats.ks_2samp, method="asymp")),
-        ("wasserstein", scipy.stats.wasserstein_distance),
-        ("energy", scipy.stats.energy_distance),
-    ):
-        for length in (100_000, 1000):
-            a, b = RNG.standard_normal((2, length))
-            yield measuring(name, a, b, "SciPy", partial(test, a, b))
-    for length in (3685, 200):
-        yield from window_cases(
-            sliding_window_view(walks(6, length), 24, axis=1).transpose(1, 2, 0).copy()
-        )
+def chosen(areas: str = "", pattern: str = "") -> Iterator[Case]:
+    every = [module.name for module in pkgutil.iter_modules(races.__path__)]
+    for area in areas.split(",") if areas else every:
+        for case in importlib.import_module(f"races.{area}").cases():
+            if re.search(pattern, f"{case.text} {case.size}"):
+                yield case
 
 
-def window_cases(x: np.ndarray) -> Iterator[Case]:
-    joint = JointRecurrencePlot(threshold="point", percentage=50).transform
-    series = x.swapaxes(1, 2).copy()
-    rows = x.reshape(len(x), -1)
-    yield transforming("joint_recurrence(percentage=50)", x, "pyts", lambda: joint(series))
-    yield transforming("tensor_train", x, "tensorly", lambda: tensor_train(x, [1, 5, 5, 1]))
-    yield transforming("tucker", x, "tensorly", lambda: tucker(x, [1, 5, 5]))
-    yield transforming("pca", x, "scikit-learn", lambda: PCA(3).fit_transform(rows))
-    yield transforming(
-        "autocorr", x, "statsmodels", lambda: [acf(s) for s in series.reshape(-1, 24)]
-    )
-    yield transforming("flatten | corr", x, "NumPy", lambda: np.corrcoef(rows.T))
-    yield transforming("var", x, "NumPy", lambda: x.var(axis=0))
+def raced(case: Case) -> tuple[float, str]:
+    """The share of its target that the case reaches, and its row."""
+    ours, theirs = median_seconds(case.ours, case.theirs)
+    numbers = (1e3 * theirs, 1e3 * ours, theirs / ours, case.target)
+    cells = [case.text.replace("|", "\\|"), case.size, case.peer, *map(rounded, numbers)]
+    row = f"| {' | '.join(cells)} | {case.peak(case.ours):,.1f} |"
+    print(row, file=sys.stderr)
+    return theirs / ours / case.target, row
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
-    pattern, rows = sys.argv[1] if len(sys.argv) > 1 else "", []
-    for text, size, peer, ours, theirs in itertools.chain(cases(), block_cases(), measure_cases()):
-        if re.search(pattern, text):
-            our_time, their_time = median_seconds(ours, theirs)
-            recipe = text.replace("|", "\\|")
-            times = f"{their_time * 1e3:.3g} | {our_time * 1e3:.3g} | {their_time / our_time:.1f}"
-            row = f"| `{recipe}` | {size} | {peer} | {times} | {peak_megabytes(ours):.1f} |"
-            rows.append((their_time / our_time, row))
-            print(row, file=sys.stderr)
-    print("| recipe | input | peer | peer ms | datasim ms | ratio | datasim peak MB |")
-    print("|---|---|---|--:|--:|--:|--:|")
-    print("\n".join(row for _, row in sorted(rows)))
+def rounded(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    rows = sorted(map(raced, chosen(*sys.argv[1:])))
+    print(HEADER, *(row for _, row in rows), sep="\n")
+    print(f"\n{sum(reached >= 1 for reached, _ in rows)} of {len(rows)} reach their target.")

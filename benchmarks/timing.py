@@ -1,5 +1,6 @@
 """Timing our code beside a peer's, in turns, so that both meet the same load."""
 
+import os
 import statistics
 import time
 import tracemalloc
@@ -7,8 +8,12 @@ from collections.abc import Callable
 
 Work = Callable[[], object]
 
-SECONDS_PER_TURN = 0.15
+CLOCK = time.process_time if os.environ.get("BENCHMARK_CPU_TIME") else time.perf_counter
+"""On a busy machine, processor time is the steadier figure."""
+SECONDS_PER_TURN = 0.08
 TURNS = 3
+LONG_SECONDS = 3
+"""Work that takes longer varies little, and gets one turn."""
 
 
 def median_seconds(*works: Work) -> list[float]:
@@ -18,12 +23,14 @@ def median_seconds(*works: Work) -> list[float]:
         work()
     for _ in range(TURNS):
         for work, taken in zip(works, times, strict=True):
+            if taken and taken[0] > LONG_SECONDS:
+                continue
             # BLAS threads spin for a while after a call, and would slow whoever comes next.
             time.sleep(0.1)
-            end = time.perf_counter() + SECONDS_PER_TURN
-            while (start := time.perf_counter()) < end:
+            end = CLOCK() + SECONDS_PER_TURN
+            while (start := CLOCK()) < end:
                 work()
-                taken.append(time.perf_counter() - start)
+                taken.append(CLOCK() - start)
     return [statistics.median(taken) for taken in times]
 
 

@@ -71,6 +71,11 @@ def first_recipe_by_peers(windows: np.ndarray) -> object:
     return [esig.stream2sig(path[2 * i : 2 * (i + width) - 1], 2) for i in range(kept - width + 1)]
 
 
+def cases() -> Iterator[Case]:
+    yield from block_cases()
+    yield from measure_cases()
+
+
 def block_cases() -> Iterator[Case]:
     for x in (stock_windows(), RNG.random((2, 10, 4))):
         size, peers = " x ".join(map(str, x.shape)), partial(first_recipe_by_peers, x)

@@ -1,0 +1,1 @@
+"""One module per area, each with `cases()`: datasim and a peer doing the same work."""
