@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+import datasim
 from datasim.core.step import REGISTER
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -32,6 +33,7 @@ def shared_data():
 
 @pytest.fixture(autouse=True)
 def forget_declared_blocks():
+    datasim.Recipe()  # Loads the built-in ones, which must stay.
     before = dict(REGISTER)
     yield
     REGISTER.clear()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from abc import abstractmethod
 from enum import Enum, auto
 from typing import ClassVar
@@ -116,6 +117,14 @@ class FusedMean(Block, base=True):
         """The mean output of the samples between each two neighbouring `bounds`, stacked."""
 
 
+class FusedMoments(Block, base=True):
+    """A per-sample block that can give its output's mean and variance without ever holding it."""
+
+    @abstractmethod
+    def moments(self, values: Array, shape: Shape, bounds: Indices) -> Array:
+        """Both, of the samples between each two neighbouring `bounds`, as (piece, 2, ...)."""
+
+
 class Aggregate(AxisBlock, base=True):
     """Removes an axis by way of small summaries that can be merged.
 
@@ -148,6 +157,11 @@ class Aggregate(AxisBlock, base=True):
     @abstractmethod
     def summarise(self, rows: Array) -> Array:
         """A summary of `rows` over their first axis."""
+
+    def summarise_pieces(self, rows: Array, bounds: Indices) -> Array:
+        """A summary of the rows between each two neighbouring `bounds`, stacked."""
+        pieces = itertools.pairwise(bounds.tolist())
+        return np.array([self.summarise(rows[start:stop]) for start, stop in pieces])
 
     @abstractmethod
     def merge(self, summaries: Array, shares: Array) -> Array:

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from datasim.core.block import Block, Treatment
+from datasim.core.block import Block, FusedMoments, Treatment
 from datasim.core.quantity import Cell, Quantity
-from datasim.core.shape import Array, Shape
+from datasim.core.shape import Array, Indices, Shape
 
 State = TypeVar("State")
 
@@ -37,10 +37,23 @@ class Learner(Block, Generic[State], base=True):
     def taught(self, sides: Sequence[Array], shape: Shape) -> Block:
         """The block that applies what it learns from `sides`, each of which leads with samples."""
         pooled = np.concatenate(sides)
-        return Taught(self, self.learn(pooled, shape.sized_like(pooled)))
+        return self.knowing(self.learn(pooled, shape.sized_like(pooled)))
+
+    def knowing(self, state: State) -> Block:
+        return Taught(self, state)
 
     def compute(self, values: Array, shape: Shape) -> Array:
         return self.apply(self.learn(values, shape), values, shape)
+
+
+class FusedLearner(Learner[State], base=True):
+    """A learner that is `FusedMoments` once it is taught."""
+
+    @abstractmethod
+    def moments(self, state: State, values: Array, shape: Shape, bounds: Indices) -> Array: ...
+
+    def knowing(self, state: State) -> Block:
+        return _TaughtMoments(self, state)
 
 
 class Taught(Block, base=True):
@@ -62,3 +75,10 @@ class Taught(Block, base=True):
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         return self.learner.learnt_quantity(self.state, of, cell, shape)
+
+
+class _TaughtMoments(Taught, FusedMoments, base=True):
+    learner: FusedLearner[Any]
+
+    def moments(self, values: Array, shape: Shape, bounds: Indices) -> Array:
+        return self.learner.moments(self.state, values, shape, bounds)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 import re
 from abc import ABCMeta
-from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from datasim.core.errors import RecipeError
@@ -42,8 +42,6 @@ class Step(metaclass=StepType):
     reads_columns: ClassVar[bool] = False
     """Whether, at the start of a recipe, it takes a table's categories, dates and gaps too."""
     parameters: ClassVar[dict[str, Parameter]] = {}
-    chain: ClassVar[Callable[..., Any]]
-    """What `|` builds. The recipe layer, which this one cannot import, supplies it."""
 
     def __init_subclass__(cls, base: bool = False) -> None:
         super().__init_subclass__()
@@ -117,10 +115,10 @@ class Step(metaclass=StepType):
         raise AttributeError(f"{self.name} cannot be altered. Use changed({key}=...) for a copy.")
 
     def __or__(self, other: object) -> Any:
-        return Step.chain(self, other)
+        return _recipe_type()(self, other)
 
     def __ror__(self, other: object) -> Any:
-        return Step.chain(other, self)
+        return _recipe_type()(other, self)
 
     def __repr__(self) -> str:
         return str(vars(self)["_text"])
@@ -145,7 +143,14 @@ def named(name: str) -> type[Step]:
     return REGISTER[name]
 
 
+def _recipe_type() -> Any:
+    """Imported late, as it builds on this layer. With it come the built-in blocks and measures."""
+    return importlib.import_module("datasim.recipe.recipe").Recipe
+
+
 def _register(declared: type[Step]) -> None:
+    if not declared.is_built_in():
+        _recipe_type()
     # Running a notebook cell again replaces its block; nothing may replace one of ours, or a
     # saved recipe would change its meaning.
     holder = REGISTER.get(declared.name)

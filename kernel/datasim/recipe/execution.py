@@ -1,13 +1,14 @@
 """Running a plan in chunks, so that large intermediate arrays are never held."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
+from datasim.blocks.aggregates import Var
 from datasim.core import memory
-from datasim.core.block import Aggregate, Average, Block, FusedMean, Treatment
+from datasim.core.block import Aggregate, Average, Block, FusedMean, FusedMoments, Treatment
 from datasim.core.errors import DatasimError, RecipeError
 from datasim.core.events import Progress, Run, within
 from datasim.core.shape import VALUE_BYTES, Array, Indices, Shape
@@ -39,7 +40,8 @@ def summarise(head: Stages, blend: Stage, data: Dataset, bounds: Indices) -> Run
     """The aggregate's summary of the samples between each two `bounds`, after `head`."""
     aggregate = blend.block
     assert isinstance(aggregate, Aggregate)
-    fused = head[-1] if head and _fuses(head[-1], blend) else None
+    short_cut = _short_cut(head[-1].block, aggregate) if head else None
+    fused = head[-1] if short_cut else None
     unfused = head[:-1] if fused else head
     if fused:
         budget, size = FUSED_CHUNK_BYTES, _sample_bytes(unfused) + _per_sample(fused.before)
@@ -50,12 +52,10 @@ def summarise(head: Stages, blend: Stage, data: Dataset, bounds: Indices) -> Run
 
     def work(cuts: Indices) -> Array:
         values = apply(unfused, data.rows(cuts[0], cuts[-1]))
-        if fused and isinstance(fused.block, FusedMean):
-            with _blamed(fused):
-                return fused.block.means(values, fused.before.sized_like(values), cuts - cuts[0])
-        with _blamed(blend):
-            pieces = itertools.pairwise((cuts - cuts[0]).tolist())
-            return np.array([aggregate.summarise(values[start:stop]) for start, stop in pieces])
+        with _blamed(fused or blend):
+            if not (fused and short_cut):
+                return aggregate.summarise_pieces(values, cuts - cuts[0])
+            return short_cut(values, fused.before.sized_like(values), cuts - cuts[0])
 
     tasks = _chunks(bounds, chunk)
     summaries, piece = np.empty(0), 0
@@ -168,8 +168,15 @@ def _chunks(bounds: Indices, size: int) -> list[Indices]:
     return [start + np.array(span) for start, stop in pieces for span in spans(stop - start, size)]
 
 
-def _fuses(stage: Stage, blend: Stage) -> bool:
-    return isinstance(stage.block, FusedMean) and isinstance(blend.block, Average)
+def _short_cut(
+    block: Block, aggregate: Aggregate
+) -> Callable[[Array, Shape, Indices], Array] | None:
+    """The way from the block's input straight to the aggregate's summaries, if it has one."""
+    if isinstance(block, FusedMean) and isinstance(aggregate, Average):
+        return block.means
+    if isinstance(block, FusedMoments) and isinstance(aggregate, Var):
+        return block.moments
+    return None
 
 
 def _per_sample(shape: Shape) -> int:

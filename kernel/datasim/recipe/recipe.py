@@ -155,6 +155,3 @@ def _steps_of(part: object) -> list[Step]:
     raise RecipeError(
         f"A recipe is made of text, blocks, measures or recipes, but one part is {shown(part)}."
     )
-
-
-Step.chain = Recipe

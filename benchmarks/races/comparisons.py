@@ -1,0 +1,80 @@
+"""Whole comparisons: the suite beside other reports, and what a noise floor adds to a distance."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+
+import evidently
+import numpy as np
+import pandas as pd
+from evidently.presets import DataDriftPreset
+from sdmetrics.reports import QualityReport
+
+import datasim
+from cases import RNG, Case, walks
+from scenarios import series, table
+
+WITH_FLOOR = ("gaf | mean | euclidean", "mtf | mean | euclidean", "autocorr | mean | euclidean")
+
+
+def quality_report(real: pd.DataFrame, other: pd.DataFrame) -> None:
+    columns = {
+        name: {"sdtype": "categorical" if dtype.kind == "O" else "numerical"}
+        for name, dtype in real.dtypes.items()
+    }
+    metadata = {"tables": {"t": {"columns": columns}}}
+    QualityReport().generate({"t": real}, {"t": other}, metadata, verbose=False)
+
+
+def drift_report(real: pd.DataFrame, other: pd.DataFrame) -> None:
+    evidently.Report([DataDriftPreset()]).run(other, real)
+
+
+def frame(rows: int, numbers: int, categories: int, dtype: type = np.float64) -> pd.DataFrame:
+    values = table(RNG, rows, numbers).astype(dtype)
+    levels = {f"c{at}": RNG.choice(list("abcdefgh"), rows) for at in range(categories)}
+    return pd.DataFrame(values).add_prefix("x").assign(**levels)
+
+
+def cases() -> Iterator[Case]:
+    yield from _suite_cases()
+    yield from _floor_cases()
+    yield from _growth_cases()
+
+
+def _suite_cases() -> Iterator[Case]:
+    for rows, numbers, categories, dtype in (
+        (500, 6, 2, np.float64),
+        (5000, 8, 2, np.float64),
+        (50_000, 8, 2, np.float32),
+        (500_000, 8, 2, np.float64),
+        (5000, 60, 0, np.float64),
+    ):
+        pair = [frame(rows, numbers, categories, dtype) for _ in range(2)]
+        size = f"{rows:,} x {numbers + categories}, {dtype.__name__}"
+        for peer, report in {"SDMetrics": quality_report, "Evidently": drift_report}.items():
+            ours, theirs = partial(datasim.compare, *pair), partial(report, *pair)
+            yield Case("default suite", size, peer, ours, theirs)
+
+
+def _floor_cases() -> Iterator[Case]:
+    pairs = {
+        "sliding": [datasim.load(series(RNG, 5023, 6), window=24).values for _ in range(2)],
+        "separate": [walks(5000, 24, 6) for _ in range(2)],
+    }
+    for text, (kind, pair) in itertools.product(WITH_FLOOR, pairs.items()):
+        compare = partial(datasim.compare, *pair, recipe=text, copies=False)
+        ours, alone = partial(compare, resamples=999), partial(compare, resamples=0)
+        size = f"5,000 x 24 x 6, {kind}"
+        yield Case(f"`{text}`, 999 resamples", size, "the distance alone", ours, alone, 1 / 5)
+
+
+def _growth_cases() -> Iterator[Case]:
+    def suite(count: int, window: int | None) -> partial:
+        pair = [series(RNG, count + 23, 6) if window else table(RNG, count) for _ in range(2)]
+        return partial(datasim.compare, *pair, window=window)
+
+    for window, count in itertools.product((None, 24), (50_000, 500_000)):
+        size = f"{count:,} x {'24 x 6' if window else 8}"
+        ours, smaller = suite(count, window), suite(count // 10, window)
+        yield Case("default suite", size, "a tenth of the samples", ours, smaller, 1 / 12)
