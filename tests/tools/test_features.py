@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import datasim
 from datasim.core import memory, workers
-from datasim.tools.features import FeatureGenerator, sampling
+from datasim.tools.features import FeatureGenerator, runner, sampling
 from datasim.tools.features.settings import PARAMETERS
 from feature_quality import trial
 from feature_tables import TABLES
@@ -107,6 +107,22 @@ def test_beyond_the_training_range_slopes_are_the_plain_ones(generator):
     rows = x.iloc[[0, 0]].assign(mass=[x.mass.max(), x.mass.max() + 50])
     rise = np.diff(model.predict(generator.transform(rows)))
     assert rise == pytest.approx(np.diff(plain.predict(rows)), rel=1e-4)
+
+
+def test_unseen_combinations_of_usual_values_get_no_wild_correction(rng):
+    x = rng.uniform(0, 10, (3000, 1)) + rng.normal(0, 0.3, (3000, 2))
+    y = 5 * (x[:, 0] - x[:, 1]) ** 2 + x[:, 0] * x[:, 1] / 5 + rng.normal(size=3000)
+    model = make_pipeline(FeatureGenerator(), LinearRegression()).fit(x, y)
+    plain, apart = LinearRegression().fit(x, y), rng.uniform(0, 10, (500, 2))
+    usual, unusual = (abs(model.predict(r) - plain.predict(r)).max() for r in (x, apart))
+    assert 1 < unusual < 1.5 * usual
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_flows_of_another_kind_do_no_worse_than_plain(seed, shared_data):
+    flows = pd.read_csv(shared_data / "insdn.csv")
+    losses = runner(flows[::2], flows[1::2], "Label", random_state=seed).report.test
+    assert losses.generated < losses.plain
 
 
 def test_a_long_tail_is_cut_only_if_the_target_ignores_it(rng):

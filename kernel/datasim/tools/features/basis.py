@@ -5,6 +5,7 @@ import numpy as np
 from datasim.core.shape import Array
 from datasim.tools.features.linear import deviations, solved
 from datasim.tools.features.proposing import central_range
+from datasim.tools.features.restraints import HeldCorrection, HeldFeatures
 from datasim.tools.features.terms import Term, Values
 
 REACH = 5.0
@@ -18,7 +19,7 @@ class Basis:
     the features therefore extrapolates with the very slopes it would have on those columns alone.
     """
 
-    def __init__(self, terms: list[Term], kept: int, columns: Array) -> None:
+    def __init__(self, terms: list[Term], kept: int, columns: Array, goal: Array) -> None:
         self.terms = terms
         raw = self._formulas(columns)
         self.means, self.scales = raw.mean(axis=1)[:, None], deviations(raw)[:, None]
@@ -29,10 +30,16 @@ class Basis:
         self._plain = [term.column for term in terms[:kept]]
         plain = features[:kept]
         self._slopes = solved(plain @ plain.T, plain @ features[kept:].T, plain.shape[1]).T
+        self._restraint: HeldFeatures | HeldCorrection
+        if len(goal) > 1:
+            self._restraint = HeldFeatures(terms, columns, features)
+        else:
+            self._restraint = HeldCorrection(terms, columns, features, goal, self._slopes)
 
     def __call__(self, columns: Array) -> Array:
         """The (feature, sample) matrix for an (encoded column, sample) one."""
         features, kept = (self._formulas(columns) - self.means) / self.scales, len(self._plain)
+        self._restraint.apply(columns, features)
         with np.errstate(over="ignore"):
             plain = (columns[self._plain] - self.means[:kept]) / self.scales[:kept]
         plain = plain.clip(self._low[:kept], self._high[:kept])

@@ -93,7 +93,7 @@ def learning(encoding: Encoding, table: Array, y: pd.Series, settings: Settings)
     columns, goal = encoding(table[rows]), target.goal(y.iloc[rows])[0]
     found = yield from within(searching(*without_copies(columns, goal), settings), None, 0, 0.9)
     yield Progress("tracing contributions", 0.9)
-    basis = Basis(found.terms, found.kept, columns)
+    basis = Basis(found.terms, found.kept, columns, goal)
     features = basis(columns)
     models = list(nested_fits(features, goal, [found.kept, len(features)]))
     sources = [column.source for column in encoding.columns]
