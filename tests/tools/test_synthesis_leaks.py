@@ -66,6 +66,56 @@ def test_identifiers_text_rare_categories_and_outliers_stay_out(method, staff, t
     assert not [s for s in (*secrets, np.float64(9_876_543.21).tobytes()) if s in content]
 
 
+def words(rng, count):
+    return np.array(["".join(rng.choice(list("aeioulmnrst"), 6)).title() for _ in range(count)])
+
+
+def full_names(rng, count):
+    return np.array([f"{a} {b}" for a, b in zip(words(rng, count), words(rng, count), strict=True)])
+
+
+PERSONAL = {
+    "names in a few rows each": lambda rng: full_names(rng, 150),
+    "names in many rows each": lambda rng: full_names(rng, 8),
+    "titles and surnames": lambda rng: np.char.add("Dr. ", words(rng, 10)),
+    "logins": lambda rng: np.char.lower(words(rng, 80)),
+    "serials": lambda rng: np.char.add("AC-", rng.integers(10**5, 10**6, 12).astype(str)),
+    "streets": lambda rng: [f"{at} {word} Lane" for at, word in enumerate(words(rng, 9), 20)],
+    "card numbers": lambda rng: rng.integers(10**11, 10**12, 12) * rng.choice([1, 11, 101], 12),
+    "account numbers": lambda rng: rng.integers(10**7, 10**8, 150),
+    "few account numbers": lambda rng: rng.integers(10**9, 10**10, 10),
+    "account numbers with gaps": lambda rng: np.append(rng.integers(10**6, 10**7, 20), np.nan),
+    "a run of account numbers": lambda rng: 4_000_000 + np.arange(100),
+}
+
+
+@pytest.mark.parametrize("kind", PERSONAL)
+def test_personal_values_are_known_under_any_name(kind, rng):
+    real = pd.DataFrame({"x": rng.random(600), "col": rng.choice(PERSONAL[kind](rng), 600)})
+    made = synthesize(real, method="copula")["col"]
+    assert not set(made.dropna()) & set(real["col"])
+    assert made.dtype == real["col"].dtype
+
+
+def test_what_only_resembles_personal_values_is_kept(rng):
+    categories = {
+        "town": words(rng, 150),
+        "a": ["New York", "Boston", "Los Angeles", "Denver", "San Diego", "Miami", "Austin"],
+        "b": np.char.add(words(rng, 8), " Region"),
+        "c": words(rng, 25),
+        "d": [f"{k}0000 to {k}9999" for k in range(1, 9)],
+    }
+    numbers = {
+        "population": rng.integers(10**6, 10**7, 40),
+        "e": 1000 * rng.integers(100, 999, 40),
+        "f": rng.normal(101_300, 150, 5000).astype(int),
+        "g": pd.date_range("2020-01-01", periods=200, freq="9D").strftime("%Y%m%d").astype(int),
+    }
+    real = pd.DataFrame({name: rng.choice(v, 600) for name, v in (categories | numbers).items()})
+    expected = dict.fromkeys(categories, "category") | dict.fromkeys(numbers, "number")
+    assert Synthesizer("copula").fit(real).summary.types == expected
+
+
 def test_a_saved_model_cannot_be_matched_back_into_rows(rng, tmp_path):
     x = rng.normal(size=300)
     real = pd.DataFrame({"x": x, "y": x + rng.normal(0, 0.5, 300)})

@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from datasim.core.shape import Array, Indices
+from datasim.data.dates import dates_in_numbers
+from datasim.tools.synthesis.columns import personal
+from datasim.tools.synthesis.columns.personal import FEW_LEVELS, LONG_NUMBER
 from datasim.tools.tables import Kind
 
 PERSON = "user|customer|client|patient|person|employee|student|member|owner|contact|subject"
@@ -17,12 +20,16 @@ PERSONAL_NAME = re.compile(
 KEY_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|name")
 CODE_NAME = re.compile(r"(.* )?(zip|zip ?code|post(al)? ?code)")
 TIME_NAME = re.compile(r"(year|yr|month|week|day|hour|time|age)s?")
-PERSONAL_VALUE = re.compile(
-    r"[^@\s]+@[^@\s]+\.\w+|(\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F-]{24,}|\+?(?:[ ()-]{0,2}\d){9,15}"
+IMPERSONAL_NAME = re.compile(
+    r"(.* )?(town|city|county|district|region|state|province|country|nationality|language|airport"
+    r"|station|store|zip|(zip|post(al)?) ?code|product|item|sku|brand|make|model|species|breed"
+    r"|category|class|type|genre|team|department|occupation|job|title|diagnosis|colou?r"
+    r"|price|amount|cost|salary|income|revenue|budget|population|total|count|volume"
+    r"|date|(date)?time|timestamp|ts|year|month|week|day)( (name|code))?"
 )
-FEW_LEVELS, MANY_LEVELS = 5, 20
+"""Towns and prices can look like people and account numbers, so only their name can clear them."""
+MANY_LEVELS = 20
 FEWEST_WORDS, FEWEST_LETTERS = 5, 40
-LONG_NUMBER = 100_000
 EXAMINED = 100
 
 
@@ -36,6 +43,8 @@ def is_code(name: str, column: pd.Series, numbers: Array) -> bool:
         return words.endswith(("id", " no", "number")) or bool(np.nanmax(numbers) >= LONG_NUMBER)
     if KEY_NAME.fullmatch(words):
         return column.nunique() > MANY_LEVELS
+    if not IMPERSONAL_NAME.fullmatch(words) and personal.are_account_numbers(numbers):
+        return dates_in_numbers(column) is None
     return column.dtype.kind == "O" and bool(column.astype("string").str.match(r"\s*[0+]\d").any())
 
 
@@ -54,10 +63,19 @@ def kind_of_labels(name: str, levels: pd.Series, counts: Indices) -> Kind:
         np.sum(counts == 1) > counts.sum() / 2
         or (len(levels) > FEW_LEVELS and PERSONAL_NAME.fullmatch(words))
         or (len(levels) > MANY_LEVELS and (is_long > 0.5 or KEY_NAME.fullmatch(words)))
-        or np.mean([bool(PERSONAL_VALUE.fullmatch(text)) for text in texts]) > 0.5
+        or personal.are_contacts(texts)
+        or (not IMPERSONAL_NAME.fullmatch(words) and _look_personal(texts, counts))
     ):
         return "text" if is_long > 0.5 else "identifier"
     return "category"
+
+
+def _look_personal(texts: list[str], counts: Indices) -> bool:
+    return (
+        personal.are_thinly_held(counts)
+        or personal.are_full_names(texts)
+        or personal.are_serials_or_streets(texts)
+    )
 
 
 def _words(name: str) -> str:
