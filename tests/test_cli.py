@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import datasim
+from datasim.cli.app import COMPILING
 from datasim.cli.main import main
 from datasim.core.step import REGISTER
 from helpers import autoregression
@@ -97,3 +98,55 @@ def test_the_default_suite_in_a_pipeline(run, rng):
     assert out.startswith("1. shuffled: differs (largest difference large")
     assert "2. real: copies (100% of samples)" in out
     assert "lag-1 autocorrelation" in out
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_help_loads_no_slow_library():
+    done = python(
+        "import sys; from datasim.cli.app import app\n"
+        "app(['compare', '--help'], standalone_mode=False)\n"
+        "print({'numba', 'pandas', 'scipy', 'xarray', 'jinja2'} & set(sys.modules))"
+    )
+    assert done.stdout.endswith("\nset()\n"), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "printed"),
+    [
+        ("from datasim.blocks import gaf, mean; print(gaf | mean | 'ks')", "gaf | mean | ks"),
+        ("import datasim; print(datasim.Recipe('mtf | dtw'))", "mtf | dtw"),
+        ("import datasim\nclass Gaf(datasim.Block): pass", "The name gaf is built in"),
+    ],
+)
+def test_whatever_is_imported_first_knows_every_block(code, printed):
+    done = python(code)
+    assert printed in done.stdout + done.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends itself a POSIX signal")
+@pytest.mark.parametrize("module", ["typer", "numpy", "pandas._libs.lib", "numba.core.types"])
+def test_ctrl_c_during_an_import_ends_quietly(module):
+    done = python(
+        "import signal, sys; from datasim.cli.app import COMPILING
+from datasim.cli.main import main\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def press(event, details):\n"
+        f"    if event == 'import' and details[0] == {module!r}:\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(press); sys.argv[1:] = ['blocks']; main()"
+    )
+    assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "", "")
+
+
+def test_the_first_run_says_once_that_it_compiles(run, tmp_path):
+    command = [sys.executable, "-m", "datasim", *COMPARE, "--recipe", "gaf | mean | manhattan"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, second = (
+        subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+        for _ in range(2)
+    )
+    assert (first.stderr, second.stderr) == (COMPILING + "\n", "")
+    assert first.stdout == second.stdout

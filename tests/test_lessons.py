@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 from typer.testing import CliRunner
 
 import datasim
-from datasim.cli.main import app
+from datasim.cli.app import app
 from datasim.lessons import check, mystery_series, suspects
 from datasim.lessons.exercises import EXERCISES
 

@@ -137,7 +137,7 @@ def test_no_output_replaces_an_input(folder):
         ("other.npy", folder),
     ]:
         with pytest.raises(DatasimError, match="would overwrite the input"):
-            require_fresh(Path(output), [Path(given)])
+            require_fresh([Path(output)], [Path(given)])
     with pytest.raises(DatasimError, match="would overwrite the data"):
         datasim.Recipe("ks").save("real.npy")
 

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from typer.testing import CliRunner
 
 from datasim import DatasimError
-from datasim.cli.main import app
+from datasim.cli.app import app
 from datasim.core.events import finished
 from datasim.tools import cumulants as tool
 from datasim.tools.cumulants import CumulantOutlierDetector, CumulantSelector

@@ -11,7 +11,7 @@ from sklearn.metrics import mean_squared_error
 from typer.testing import CliRunner
 
 import datasim
-from datasim.cli.main import app
+from datasim.cli.app import app
 from datasim.core.events import finished
 from datasim.tools.features import runner
 from datasim.tools.features.panel import TOOLS
@@ -121,7 +121,7 @@ def test_command(halves, tmp_path, monkeypatch):
     [
         ("--output a.csv", "overwrite"),
         ("--test b.csv --output c.csv --test-output c.csv", "overwrite"),
-        ("--output c.parquet", "saved as .csv"),
+        ("--output c.parquet", "must end in .csv"),
         ("--test-output c.csv", "needs rows"),
     ],
 )

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import datasim
 from datasim import DatasimError
-from datasim.cli.main import app
+from datasim.cli.app import app
 from datasim.core import memory, workers
 from datasim.core.events import finished
 from datasim.tools.labels import label_quality, label_quality_from_file

@@ -9,8 +9,6 @@ from typer import Option
 
 from datasim.core.errors import DatasimError
 from datasim.core.saving import require_not_data, save_text
-from datasim.data.files import READERS
-from datasim.data.parts import file_and_part
 from datasim.report.result import Result
 
 Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
@@ -36,17 +34,17 @@ HtmlFile = Annotated[
 ]
 
 
-def require_fresh(target: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    if target is None:
-        return
-    target = target.expanduser()
-    if not target.parent.is_dir():
-        raise DatasimError(f"There is no folder {target.parent} for the output. Make it first.")
-    if target.is_dir():
-        raise DatasimError(f"The output must be a file, but {target} is a folder. Add a name.")
-    if any(_holds(path, target) for path in inputs if path):
-        raise DatasimError(f"The output would overwrite the input {target}. Choose another name.")
+def require_fresh(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace a file in use."""
+    used = list(filter(None, inputs))
+    for path in map(Path.expanduser, filter(None, outputs)):
+        if not path.parent.is_dir():
+            raise DatasimError(f"There is no folder {path.parent} for the output. Make it first.")
+        if path.is_dir():
+            raise DatasimError(f"The output must be a file, but {path} is a folder. Add a name.")
+        if any(_holds(given, path) for given in used):
+            raise DatasimError(f"The output would overwrite the input {path}. Choose another name.")
+        used.append(path)
 
 
 def deliver(result: Result, json: bool, html: Path | None) -> None:
@@ -60,6 +58,9 @@ def deliver(result: Result, json: bool, html: Path | None) -> None:
 
 def _holds(given: Path, target: Path) -> bool:
     """Whether an input is `target`, under whatever name, or is a folder with it among its data."""
+    from datasim.data.files import READERS
+    from datasim.data.parts import file_and_part
+
     file = file_and_part(given.expanduser())[0]
     try:
         if file.is_dir():

@@ -10,11 +10,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from datasim.core.errors import DatasimError
 from datasim.core.saving import save_bytes
+from datasim.report.endings import require_ending
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,12 +44,8 @@ class Chart:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .png, .svg or .pdf file."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".png", ".svg", ".pdf"):
-            raise DatasimError(
-                f"A chart is saved as .png, .svg or .pdf, but the name is {path}. Change it."
-            )
-        save_bytes(path, self._encoded(suffix[1:]))
+        ending = require_ending(path, "a chart", ".png", ".svg", ".pdf")
+        save_bytes(path, self._encoded(ending[1:]))
 
     def data_uri(self) -> str:
         return "data:image/png;base64," + base64.b64encode(self._repr_png_()).decode()
@@ -62,9 +57,15 @@ class Chart:
         return f"Chart({self.caption!r})"
 
     def _encoded(self, kind: str) -> bytes:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
         buffer = io.BytesIO()
         with _style():
-            self.figure().savefig(buffer, format=kind)
+            if kind == "png":
+                # `savefig` would draw it twice, for the same pixels.
+                FigureCanvasAgg(self.figure()).print_png(buffer)  # type: ignore[no-untyped-call]
+            else:
+                self.figure().savefig(buffer, format=kind)
         return buffer.getvalue()
 
 

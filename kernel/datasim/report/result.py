@@ -3,11 +3,10 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from pathlib import Path
 from typing import Any, ClassVar
 
-from datasim.core.errors import DatasimError
 from datasim.core.saving import save_text
+from datasim.report.endings import require_ending
 from datasim.report.page import rendered
 
 
@@ -30,9 +29,5 @@ class Result(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON or one offline HTML page, by the file's ending."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".json", ".html", ".htm"):
-            raise DatasimError(
-                f"A report is saved as .json or .html, but the name is {path}. Change it."
-            )
-        save_text(path, self.to_json() + "\n" if suffix == ".json" else self.to_html())
+        ending = require_ending(path, "a report", ".htm", ".json", ".html")
+        save_text(path, self.to_json() + "\n" if ending == ".json" else self.to_html())

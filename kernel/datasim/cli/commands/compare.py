@@ -10,11 +10,6 @@ from datasim.cli.options import AsJson, Entity, HtmlFile, Seed, Time, deliver, r
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
 from datasim.core.progress import with_progress_bar
-from datasim.recipe.recipe import Recipe
-from datasim.report.comparing import comparing
-from datasim.verdict.inquiry import Inquiry
-from datasim.verdict.judgement import Verdict
-from datasim.verdict.study import Study
 
 FAILED_VERDICT = 1
 
@@ -56,10 +51,15 @@ def compare(
     ] = "",
 ) -> None:
     """Say whether each dataset matches the real one, differs from it or copies it, and where."""
+    from datasim.recipe.recipe import Recipe
+    from datasim.report.comparing import comparing
+    from datasim.verdict.inquiry import Inquiry
+    from datasim.verdict.study import Study
+
     failing = _verdicts(fail_on, resamples, copies and not paired)
-    recipes = [_recipe(given) for given in recipe] if recipe else None
+    recipes = [Recipe.load(r) if _is_path(r) else Recipe(r) for r in recipe] if recipe else None
     inquiry = Inquiry.of(recipes, resamples, seed, target, tolerance, copies)
-    require_fresh(html, [real, *others, *map(Path, recipe or []), holdout])
+    require_fresh([html], [real, *others, *map(Path, recipe or []), holdout])
     study = Study(real, others, window, scale, paired, holdout, inquiry.is_suite, entity, time)
     report = with_progress_bar(comparing(study, inquiry))
     deliver(report, json, html)
@@ -67,13 +67,15 @@ def compare(
         raise typer.Exit(FAILED_VERDICT)
 
 
-def _recipe(given: str) -> Recipe:
+def _is_path(given: str) -> bool:
     # No recipe text has a dot or slash outside the brackets of a call or a comment.
-    is_path = not set(given) & set("(|#") and bool(set(given) & set("./\\"))
-    return Recipe.load(given) if is_path or given.lower().endswith(".recipe") else Recipe(given)
+    has_marks = not set(given) & set("(|#") and bool(set(given) & set("./\\"))
+    return has_marks or given.lower().endswith(".recipe")
 
 
 def _verdicts(text: str, resamples: int | None, finds_copies: bool) -> set[str]:
+    from datasim.verdict.judgement import Verdict
+
     verdicts = {word.strip().lower() for word in text.split(",")} - {""}
     if unknown := verdicts - set(get_args(Verdict)):
         raise DatasimError(

@@ -1,15 +1,12 @@
 """`datasim cumulants`."""
 
-import io
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typer import Argument, Option
 
 from datasim.cli.options import AsJson, HtmlFile, deliver, require_fresh
-from datasim.core.errors import DatasimError
-from datasim.core.saving import save_bytes
+from datasim.report.endings import require_ending
 
 
 def cumulants(
@@ -22,16 +19,14 @@ def cumulants(
     html: HtmlFile = None,
 ) -> None:
     """Say which columns are skewed or heavy-tailed, alone and together."""
+    from datasim.cli.writing import write_arrays
     from datasim.tools.cumulants import describe_cumulants
 
-    if out and out.suffix.lower() != ".npz":
-        raise DatasimError(f"Tensors are saved as .npz, but the name is {out}. Change it.")
-    require_fresh(out, [data])
-    require_fresh(html, [data, out])
+    if out:
+        require_ending(out, "tensors", ".npz")
+    require_fresh([out, html], [data])
     summary = describe_cumulants(data, order)
     if out:
         tensors = {f"c{tensor.ndim}": tensor for tensor in summary.tensors()}
-        content = io.BytesIO()
-        np.savez(content, allow_pickle=False, features=summary.names, **tensors)
-        save_bytes(out, content.getvalue())
+        write_arrays(out, features=summary.names, **tensors)
     deliver(summary, json, html)

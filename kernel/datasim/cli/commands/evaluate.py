@@ -25,7 +25,7 @@ def evaluate(
     """Score a synthetic table: pMSE, log-cluster, accuracy, column shapes and pair trends."""
     from datasim.tools import evaluation
 
-    require_fresh(html, [real, synthetic, holdout])
+    require_fresh([html], [real, synthetic, holdout])
     kinds = assigned(types, "--type")
     scores = evaluation.evaluate(real, synthetic, target, holdout=holdout, seed=seed, types=kinds)
     deliver(with_progress_bar(scores.computing()), json, html)

@@ -7,8 +7,7 @@ from typer import Argument, Option
 
 from datasim.cli.options import AsJson, HtmlFile, Seed, deliver, require_fresh
 from datasim.core.errors import DatasimError
-from datasim.core.saving import save_text
-from datasim.core.spreadsheets import csv_text
+from datasim.report.endings import require_ending
 from datasim.tools.features.settings import PARAMETERS
 
 
@@ -41,18 +40,15 @@ def features(
     settings = {name: value for name, value in locals().items() if name in PARAMETERS}
     if test_output and not test:
         raise DatasimError("--test-output needs rows to transform. Give them with --test.")
-    for path in (output, test_output):
-        if path and path.suffix.lower() != ".csv":
-            raise DatasimError(f"Features are saved as .csv, but the name is {path}. Change it.")
-    used = [train, test]
-    for path in (output, test_output, html):
-        require_fresh(path, used)
-        used.append(path)
+    for given in filter(None, [output, test_output]):
+        require_ending(given, "features", ".csv")
+    require_fresh([output, test_output, html], [train, test])
 
+    from datasim.cli.writing import write_table
     from datasim.tools.features.splits import runner, with_target
 
     split = runner(train, test, target, random_state=seed, **settings)
     for path, x, y in ((output, *split[:2]), (test_output, *split[2:])):
         if path and x is not None:
-            save_text(path, csv_text(with_target(x, y)))
+            write_table(path, with_target(x, y))
     deliver(split.report, json, html)

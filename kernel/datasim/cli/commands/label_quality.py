@@ -60,12 +60,12 @@ def label_quality(
     }
     if not (data or config):
         raise DatasimError("There is nothing to test. Give a table, or --config and a YAML file.")
-    require_fresh(html, [*(data or []), config])
+    require_fresh([html], [*(data or []), config])
     files = [str(file.absolute()) for file in data or []]
     dataset = files[0] if len(files) == 1 else files or None
     if config:
         described = SettingsFile(config, given | {"dataset": dataset, "dataset_label": label})
-        require_fresh(html, described.files)
+        require_fresh([html], described.files)
         result = described.run()
     else:
         result = with_progress_bar(assessing(dataset, label, Settings.of(**given)))

@@ -22,5 +22,5 @@ def outliers(
     """List the rows that lie far out, by the fourth cumulant or the covariance."""
     from datasim.tools.cumulants import find_outliers
 
-    require_fresh(html, [data])
+    require_fresh([html], [data])
     deliver(find_outliers(data, method, beta, r, alpha), json, html)

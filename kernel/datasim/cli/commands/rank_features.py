@@ -20,5 +20,5 @@ def rank_features(
     """Rank columns by the non-Gaussian structure that their cumulants show."""
     from datasim.tools import cumulants
 
-    require_fresh(html, [data])
+    require_fresh([html], [data])
     deliver(cumulants.rank_features(data, keep, method, order, scale), json, html)

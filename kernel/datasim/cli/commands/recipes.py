@@ -1,11 +1,12 @@
 """`datasim recipes`."""
 
 from datasim.core.phrases import listed, printable
-from datasim.recipe.library import named_recipes
 
 
 def recipes() -> None:
     """List the named recipes, which --recipe takes by name."""
+    from datasim.recipe.library import named_recipes
+
     for named in named_recipes().values():
         finds = f"Finds: {listed(named.detects)}." if named.detects else ""
         details = filter(None, [named.question, str(named.recipe), finds])

@@ -1,21 +1,17 @@
 """`datasim synthesize`."""
 
-import io
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
-import pandas as pd
 from typer import Argument, Option
 
 from datasim.cli.assignments import Types, assigned, literal_or_text
 from datasim.cli.options import AsJson, HtmlFile, deliver, require_fresh
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
-from datasim.core.saving import require_not_data, save_bytes, save_text
-from datasim.core.spreadsheets import csv_text
+from datasim.core.saving import require_not_data
+from datasim.report.endings import require_ending
 
-ENDINGS = (".csv", ".parquet", ".npy")
 METHODS = (
     "auto, rule, trees, copula, ctgan, copulagan or tvae. For a series: block_bootstrap, "
     "vector_autoregression or phase_randomisation."
@@ -46,17 +42,21 @@ def synthesize(
     html: HtmlFile = None,
 ) -> None:
     """Make new rows like the real ones, and say which method was chosen and why."""
+    from datasim.cli.writing import write_table
     from datasim.tools.synthesis import series, storage, synthesizer
     from datasim.tools.tables import frame_of
 
-    _require_outputs(real, out, save, html)
+    require_ending(out, "rows", ".csv", ".parquet", ".npy")
+    if save:
+        require_not_data(save)
+    require_fresh([out, save, html], [real])
     own = _own_settings(settings)
     fitting = {"--target": target, "--type": types, "--rarest": rarest != 2}
     fitting |= {"--no-rules": not rules, "--no-guard": not guard}
     if (generator := method.replace("-", "_").replace("ization", "isation")) in series.GENERATORS:
         _refuse("a series", fitting | {"--save": save, "--json": json, "--html": html})
         made = frame_of(series.baseline(real, generator, rows, seed or 0, **own))
-        _write(made, out)
+        write_table(out, made)
         print(f"Wrote {len(made):,} steps of {listed(made.columns)} to {out}.")
         return
     if rows is not None:
@@ -72,18 +72,8 @@ def synthesize(
         model.fit(real, target)
     if save:
         model.save(save)
-    _write(model.sample(rows, seed), out)
+    write_table(out, model.sample(rows, seed))
     deliver(model.summary, json, html)
-
-
-def _require_outputs(real: Path, out: Path, save: Path | None, html: Path | None) -> None:
-    if out.suffix.lower() not in ENDINGS:
-        raise DatasimError(f"The output must end in {listed(ENDINGS, 'or')}, but it is {out}.")
-    if save:
-        require_not_data(save)
-    paths = [real, out, save, html]
-    for at in range(1, len(paths)):
-        require_fresh(paths[at], paths[:at])
 
 
 def _refuse(what: str, options: dict[str, Any]) -> None:
@@ -97,17 +87,3 @@ def _own_settings(texts: list[str] | None) -> dict[str, Any]:
     if clashing := sorted(taken & set(settings)):
         raise DatasimError(f"--set takes a method's own settings, not {listed(clashing)}.")
     return settings
-
-
-def _write(frame: pd.DataFrame, out: Path) -> None:
-    if out.suffix.lower() == ".csv":
-        return save_text(out, csv_text(frame))
-    buffer = io.BytesIO()
-    try:
-        if out.suffix.lower() == ".npy":
-            np.save(buffer, frame.to_numpy(float, na_value=np.nan))
-        else:
-            frame.rename(columns=str).to_parquet(buffer, index=False)
-    except (TypeError, ValueError) as error:
-        raise DatasimError(f"{out} cannot hold these columns ({error}). Use .csv.") from error
-    return save_bytes(out, buffer.getvalue())

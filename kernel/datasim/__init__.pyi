@@ -1,0 +1,31 @@
+from . import blocks as blocks
+from . import measures as measures
+from .core.block import AxisBlock as AxisBlock
+from .core.block import Block as Block
+from .core.errors import DataError as DataError
+from .core.errors import DatasimError as DatasimError
+from .core.errors import MisfitError as MisfitError
+from .core.errors import RecipeError as RecipeError
+from .core.measure import Measure as Measure
+from .core.parameters import FLAG as FLAG
+from .core.parameters import Choice as Choice
+from .core.parameters import Integer as Integer
+from .core.parameters import Number as Number
+from .core.parameters import Several as Several
+from .core.parameters import param as param
+from .core.shape import Axis as Axis
+from .core.shape import Shape as Shape
+from .data.examples import example as example
+from .data.loading import load as load
+from .recipe.library import named_recipes as named_recipes
+from .recipe.recipe import Recipe as Recipe
+from .report.comparing import compare as compare
+from .report.report import Report as Report
+from .tools.evaluation import evaluate as evaluate
+from .tools.labels import label_quality as label_quality
+from .tools.synthesis import Synthesizer as Synthesizer
+from .verdict.searching import search as search
+from .verdict.suite import default_suite as default_suite
+from .verdict.validation import validate as validate
+
+__version__: str
