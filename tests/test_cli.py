@@ -130,8 +130,7 @@ def test_whatever_is_imported_first_knows_every_block(code, printed):
 @pytest.mark.parametrize("module", ["typer", "numpy", "pandas._libs.lib", "numba.core.types"])
 def test_ctrl_c_during_an_import_ends_quietly(module):
     done = python(
-        "import signal, sys; from datasim.cli.app import COMPILING
-from datasim.cli.main import main\n"
+        "import signal, sys; from datasim.cli.main import main\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "def press(event, details):\n"
         f"    if event == 'import' and details[0] == {module!r}:\n"
