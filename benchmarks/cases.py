@@ -1,6 +1,6 @@
 """A piece of work done by datasim and by a peer, and the inputs to do it on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import datasim
-from timing import Work, peak_megabytes
+from timing import Work, median_seconds, peak_megabytes
 
 RNG = np.random.default_rng(0)
 STOCK = Path(__file__).parents[2] / "shared" / "data" / "stock.csv"
@@ -27,6 +27,8 @@ class Case(NamedTuple):
     """The ratio of the peer's time to ours that is aimed at."""
     peak: Callable[[Work], float] = peak_megabytes
     """How to measure our memory, in MB."""
+    timer: Callable[[Work, Work], Sequence[float]] = median_seconds
+    """How to time ours and theirs, in seconds."""
 
 
 def walks(*shape: int) -> np.ndarray:

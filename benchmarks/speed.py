@@ -12,7 +12,6 @@ from collections.abc import Iterator
 
 import races
 from cases import Case
-from timing import median_seconds
 
 HEADER = """\
 | work | input | peer or baseline | its ms | datasim ms | ratio | target | datasim peak MB |
@@ -29,7 +28,7 @@ def chosen(areas: str = "", pattern: str = "") -> Iterator[Case]:
 
 def raced(case: Case) -> tuple[float, str]:
     """The share of its target that the case reaches, and its row."""
-    ours, theirs = median_seconds(case.ours, case.theirs)
+    ours, theirs = case.timer(case.ours, case.theirs)
     numbers = (1e3 * theirs, 1e3 * ours, theirs / ours, case.target)
     cells = [case.text.replace("|", "\\|"), case.size, case.peer, *map(rounded, numbers)]
     row = f"| {' | '.join(cells)} | {case.peak(case.ours):,.1f} |"

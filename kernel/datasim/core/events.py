@@ -45,15 +45,16 @@ def within(run: Run[Result], label: str | None, start: float, end: float) -> Run
             return event
         return Progress(label or event.label, start + (end - start) * event.share)
 
-    return _relayed(run, rescaled)
+    return relayed(run, rescaled)
 
 
 def progress_of(run: Run[Result]) -> Run[Result]:
     """Pass on a run's progress, and none of its other events."""
-    return _relayed(run, lambda event: event if isinstance(event, Progress) else None)
+    return relayed(run, lambda event: event if isinstance(event, Progress) else None)
 
 
-def _relayed(run: Run[Result], change: Callable[[Event], Event | None]) -> Run[Result]:
+def relayed(run: Run[Result], change: Callable[[Event], Event | None]) -> Run[Result]:
+    """Pass on what `change` makes of each event, if anything."""
     while True:
         try:
             event = change(next(run))
