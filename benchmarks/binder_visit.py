@@ -9,15 +9,15 @@ import os
 import secrets
 import subprocess
 import sys
-import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import expect
 
 from browsing import OFFLINE, Lab, chromium
+from processes import watching
 
 
 @contextmanager
@@ -37,13 +37,10 @@ def binder_server(checkout: Path, environment: Path):
         process.wait(60)
 
 
-def watch_memory(server: psutil.Process, megabytes: list[float]) -> None:
+def bytes_held(server: psutil.Process) -> int:
     """Shared pages count once, as they do against a container's limit."""
-    while server.is_running():
-        with suppress(psutil.Error):
-            family = [server, *server.children(recursive=True)]
-            megabytes.append(sum(process.memory_full_info().pss for process in family) / 1e6)
-        time.sleep(0.2)
+    family = [server, *server.children(recursive=True)]
+    return sum(process.memory_full_info().pss for process in family)
 
 
 def work_through(lab: Lab) -> None:
@@ -62,9 +59,8 @@ def main(checkout: str, environment: str, screenshots: str = "") -> None:
     with (
         binder_server(Path(checkout), Path(environment)) as (server, address),
         chromium() as browser,
+        watching(lambda: bytes_held(server), every=0.2) as megabytes,
     ):
-        megabytes: list[float] = []
-        threading.Thread(target=watch_memory, args=(server, megabytes), daemon=True).start()
         lab = Lab(browser, address)
         lab.open()
         expect(lab.page.get_by_role("heading", name="1. Rank and axes")).to_be_visible()

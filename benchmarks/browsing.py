@@ -1,5 +1,6 @@
 """A real JupyterLab in Chromium, and what a person does there. The browser tests use it too."""
 
+import importlib.util
 import json
 import os
 import secrets
@@ -48,6 +49,7 @@ def lab_server(folder):
         file = folder / "settings" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(settings))
+    _link_extension(folder / FOLDERS["JUPYTER_DATA_DIR"])
     environment = os.environ | {key: str(folder / name) for key, name in FOLDERS.items()}
     environment["JUPYTER_TOKEN"] = secrets.token_hex()
     (folder / "work").mkdir(exist_ok=True)
@@ -69,6 +71,15 @@ def lab_server(folder):
     finally:
         process.terminate()
         process.wait(30)
+
+
+def _link_extension(data_folder):
+    """In a checkout, its own build is served, whichever is installed."""
+    built = Path(importlib.util.find_spec("datasim_widgets").origin).with_name("labextension")
+    link = data_folder / "labextensions" / "datasim-widgets"
+    if built.is_dir() and not link.exists():
+        link.parent.mkdir(parents=True)
+        link.symlink_to(built)
 
 
 class Lab:
