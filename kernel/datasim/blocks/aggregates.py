@@ -1,17 +1,46 @@
 """Blocks that blend an axis, by default the samples, into one value per cell."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
 
+from datasim.blocks.lengthwise import around
 from datasim.core.block import Aggregate, Average
+from datasim.core.compiled import kernel
 from datasim.core.moments import mean_and_variance
-from datasim.core.shape import Array
+from datasim.core.shape import Array, Shape
 
 ROUNDING = 1e-13
+WIDE = 64
+"""NumPy is slow on rows shorter than this."""
+RUN = 32
+"""Rows taken at once, so that they stay in the cache while each column is walked."""
+COMBINERS = (np.add, np.minimum, np.maximum)
 
 
-class Mean(Average):
+class Reduction(Aggregate, base=True):
+    """Combines the values along its axis two at a time, in NumPy's order."""
+
+    combine: ClassVar[np.ufunc] = np.add
+
+    def summarise(self, rows: Array) -> Array:
+        return self._along(rows, 0)
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        at = self.position(shape)
+        return np.asarray(self.finish(self._along(values, at), values.shape[at]))
+
+    def _along(self, values: Array, at: int) -> Array:
+        if 1 < math.prod(values.shape[at + 1 :]) < WIDE:
+            found = _reduce(around(values, at), COMBINERS.index(self.combine))
+            found = found.reshape(values.shape[:at] + values.shape[at + 1 :])
+        else:
+            found = self.combine.reduce(values, at)
+        return np.asarray(found / values.shape[at] if self.combine is np.add else found)
+
+
+class Mean(Reduction, Average):
     """Average over the samples.
 
     Shape: (sample, ...) -> (...)
@@ -22,7 +51,7 @@ class Mean(Average):
     is_mean = True
 
 
-class Sum(Average):
+class Sum(Reduction, Average):
     """Add up the samples.
 
     A sum grows with the number of samples; mean is the better way to compare unequal sets.
@@ -36,15 +65,11 @@ class Sum(Average):
         return summaries * count
 
 
-class Extreme(Aggregate, base=True):
-    is_extreme = True
-    pick: ClassVar[np.ufunc]
-
-    def summarise(self, rows: Array) -> Array:
-        return np.asarray(self.pick.reduce(rows))
+class Extreme(Reduction, base=True):
+    is_extreme = always_finite = True
 
     def merge(self, summaries: Array, shares: Array) -> Array:
-        return np.array([self.pick.reduce(summaries[share > 0]) for share in shares])
+        return np.array([self.combine.reduce(summaries[share > 0]) for share in shares])
 
 
 class Min(Extreme):
@@ -55,7 +80,7 @@ class Min(Extreme):
     Example: min(along="step") | ks
     """
 
-    pick = np.minimum
+    combine = np.minimum
 
 
 class Max(Extreme):
@@ -66,7 +91,7 @@ class Max(Extreme):
     Example: max(along="step") | ks
     """
 
-    pick = np.maximum
+    combine = np.maximum
 
 
 class Var(Aggregate):
@@ -90,3 +115,23 @@ class Var(Aggregate):
 
     def finish(self, summaries: Array, count: int) -> Array:
         return summaries[:, 1]
+
+
+@kernel
+def _reduce(series: Array, combiner: int) -> Array:
+    outer, length, inner = series.shape
+    found = np.empty((outer, inner))
+    for i in range(outer):
+        for top in range(0, length, RUN):
+            run = series[i, max(top, 1) : top + RUN]
+            for j in range(inner):
+                value = found[i, j] if top else series[i, 0, j]
+                for step in range(len(run)):
+                    if combiner == 0:
+                        value += run[step, j]
+                    else:
+                        value = (
+                            min(value, run[step, j]) if combiner == 1 else max(value, run[step, j])
+                        )
+                found[i, j] = value
+    return found

@@ -4,7 +4,9 @@ import functools
 
 import numpy as np
 
+from datasim.blocks.standard_scores import unit_rows
 from datasim.core.block import Block
+from datasim.core.compiled import loose_kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import Integer, param
 from datasim.core.phrases import two_places
@@ -40,21 +42,18 @@ class Crosscorr(Block):
 
     def compute(self, values: Array, shape: Shape) -> Array:
         series = np.moveaxis(values, (shape.index(STEP), shape.index(FEATURE)), (-2, -1))
-        scores = series - series[..., :1, :]
-        scores -= scores.mean(axis=-2, keepdims=True)
-        lengths = np.sqrt(np.einsum("...ij,...ij->...j", scores, scores))[..., np.newaxis, :]
-        scores /= np.where(lengths > 0, lengths, 1.0)
-        steps, features = scores.shape[-2:]
-        products = scores[..., : steps - self.lag, :].mT @ scores[..., self.lag :, :].copy()
-        flat = products.reshape(*products.shape[:-2], -1)
-        return np.asarray(flat.take(_places(features, self.lag > 0), axis=-1))
+        steps, features = series.shape[-2:]
+        rows = unit_rows(plain(series).reshape(-1, steps, features))
+        products = _products(
+            rows.reshape(-1, features, steps), *_pairs(features, self.lag), self.lag
+        )
+        return products.reshape(*series.shape[:-2], -1)
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         if PAIR not in cell.at:
             return super().quantity(of, cell, shape)
         axis = shape[FEATURE]
-        place = int(_places(axis.size, self.lag > 0)[cell.at[PAIR]])
-        first, second = map(axis.label, divmod(place, axis.size))
+        first, second = (axis.label(side[cell.at[PAIR]]) for side in _pairs(axis.size, self.lag))
         phrase = of.within("correlation")
         if self.lag:
             phrase = f"lag-{self.lag} {phrase}, with {first} leading,"
@@ -62,6 +61,19 @@ class Crosscorr(Block):
 
 
 @functools.lru_cache(maxsize=8)
-def _places(features: int, both_orders: bool) -> Indices:
-    rows, columns = np.indices((features, features))
-    return np.flatnonzero(rows != columns if both_orders else rows < columns)
+def _pairs(features: int, lag: int) -> tuple[Indices, Indices]:
+    firsts, seconds = np.indices((features, features))
+    kept = firsts != seconds if lag else firsts < seconds
+    return firsts[kept], seconds[kept]
+
+
+@loose_kernel
+def _products(rows: Array, firsts: Indices, seconds: Indices, lag: int) -> Array:
+    products = np.empty((len(rows), len(firsts)))
+    for sample in range(len(rows)):
+        for pair in range(len(firsts)):
+            a, b, total = np.uint64(firsts[pair]), np.uint64(seconds[pair]), 0.0
+            for step in range(rows.shape[2] - lag):
+                total += rows[sample, a, step] * rows[sample, b, np.uint64(step + lag)]
+            products[sample, pair] = total
+    return products

@@ -1,78 +1,24 @@
-"""Blocks that describe each series by one number, or each value by its size."""
+"""Blocks that describe each series by one number."""
 
 import math
 
 import numpy as np
 
-from datasim.core.block import AxisBlock, Block
-from datasim.core.compiled import kernel, plain
-from datasim.core.errors import DataError
-from datasim.core.parameters import FLAG, param
+from datasim.blocks.lengthwise import Lengthwise
+from datasim.blocks.standard_scores import unit_rows
+from datasim.core.compiled import loose_kernel
+from datasim.core.moments import stacked_moments
 from datasim.core.phrases import amount, two_places
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Shape
 
 
-class Abs(Block):
-    """Replace each value by its size.
-
-    Shape: unchanged
-    Formula: y = |x|
-    Example: diff | abs | autocorr(lags=2) | shift
-    """
-
-    family = "Describe"
-    per_sample = always_finite = True
-
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.abs(values)
-
-    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
-        return Quantity(of.within("size"), of.features)
-
-
-class Log(Block):
-    """Take logarithms, so that large values count for less.
-
-    By default it keeps the sign and maps 0 to 0. `signed=False` is the plain logarithm, after
-    which diff gives returns.
-
-    Shape: unchanged
-    Formula: y = sign(x) log(1 + |x|), or y = log x
-    Example: log | wasserstein
-    """
-
-    family = "Describe"
-    per_sample = always_finite = True
-    signed: bool = param(True, "Turn off for the plain logarithm of values above 0.", FLAG)
-
-    def compute(self, values: Array, shape: Shape) -> Array:
-        if self.signed:
-            return signed_log(values)
-        if values.min() <= 0:
-            raise DataError(
-                f"log(signed=False) takes values above 0, but one is {values.min():g}. "
-                "Leave signed on."
-            )
-        return np.asarray(np.log(values))
-
-    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
-        return Quantity(of.within("logarithm"), of.features)
-
-
-class Moment(AxisBlock, base=True):
+class Moment(Lengthwise, base=True):
     family = "Describe"
     shortest = 2
 
     def shape(self, shape: Shape) -> Shape:
         return shape.without(self.long_axis(shape, self.shortest).name)
-
-    def moments(self, values: Array, shape: Shape) -> Array:
-        """The standard deviation, skewness and kurtosis of each series, stacked."""
-        at = self.position(shape)
-        before, after = values.shape[:at], values.shape[at + 1 :]
-        series = plain(values).reshape(math.prod(before), values.shape[at], -1)
-        return _moments(series).reshape(3, *before, *after)
 
 
 class Spread(Moment):
@@ -85,8 +31,8 @@ class Spread(Moment):
     Example: diff | spread | shift
     """
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.asarray(np.sqrt(self.moments(values, shape)[0]))
+    def sweep(self, series: Array, out: Array) -> None:
+        np.sqrt(np.sqrt(stacked_moments(series)[1]), out=out[:, 0])
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         phrase = of.within("standard deviation") + " within a window"
@@ -105,8 +51,8 @@ class Skew(Moment):
 
     shortest = 3
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.asarray(self.moments(values, shape)[1])
+    def sweep(self, series: Array, out: Array) -> None:
+        out.ravel()[:] = _skew_and_kurtosis(unit_rows(series))[0]
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         return Quantity(of.within("skewness"), of.features, two_places)
@@ -124,44 +70,22 @@ class Tails(Moment):
 
     shortest = 4
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.asarray(np.log(self.moments(values, shape)[2]))
+    def sweep(self, series: Array, out: Array) -> None:
+        np.log(_skew_and_kurtosis(unit_rows(series))[1], out=out.ravel())
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         phrase = of.within("kurtosis (weight of the tails)")
         return Quantity(phrase, of.features, lambda log: two_places(math.exp(log)))
 
 
-def signed_log(values: Array) -> Array:
-    return np.asarray(np.copysign(np.log1p(np.abs(values)), values))
-
-
-@kernel
-def _moments(series: Array) -> Array:
-    """`series` is (outer, step, inner)."""
-    outer, length, inner = series.shape
-    moments = np.empty((3, outer, inner))
-    sums = np.empty((4, inner))
-    mean, second, third, fourth = sums[0], sums[1], sums[2], sums[3]
-    for i in range(outer):
-        sums[:] = 0.0
-        first = series[i, 0]
+@loose_kernel
+def _skew_and_kurtosis(rows: Array) -> Array:
+    found, length = np.empty((2, len(rows))), rows.shape[1]
+    for row in range(len(rows)):
+        third = fourth = 0.0
         for step in range(length):
-            for j in range(inner):
-                mean[j] += series[i, step, j] - first[j]
-        for j in range(inner):
-            mean[j] = first[j] + mean[j] / length
-        for step in range(length):
-            for j in range(inner):
-                second[j] += (series[i, step, j] - mean[j]) ** 2
-        for j in range(inner):
-            moments[0, i, j] = np.sqrt(second[j] / length)
-            second[j] = 1 / moments[0, i, j] if second[j] > 0 else 0.0
-        for step in range(length):
-            for j in range(inner):
-                score = (series[i, step, j] - mean[j]) * second[j]
-                third[j] += score * score * score
-                fourth[j] += score * score * score * score
-        for j in range(inner):
-            moments[1, i, j], moments[2, i, j] = third[j] / length, max(fourth[j] / length, 1.0)
-    return moments
+            square = rows[row, step] * rows[row, step]
+            third += square * rows[row, step]
+            fourth += square * square
+        found[0, row], found[1, row] = third * np.sqrt(length), max(fourth * length, 1.0)
+    return found

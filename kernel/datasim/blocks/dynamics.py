@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 
-from datasim.core.block import AxisBlock
-from datasim.core.compiled import loose_kernel, plain
+from datasim.blocks.lengthwise import Lengthwise
+from datasim.blocks.standard_scores import unit_rows
+from datasim.core.compiled import kernel, loose_kernel
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import Integer, param
-from datasim.core.phrases import percent, two_places
+from datasim.core.phrases import two_places
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Shape
 
 
-class Diff(AxisBlock):
+class Diff(Lengthwise):
     """Replace each series by its changes from one step to the next.
 
     Shape: (..., step, ...) -> the same, shorter by `order`
@@ -35,11 +36,12 @@ class Diff(AxisBlock):
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         return Quantity(of.within("change" if self.order == 1 else str(self)), of.features)
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.diff(values, self.order, axis=self.position(shape))
+    def sweep(self, series: Array, out: Array) -> None:
+        lower = np.diff(series, self.order - 1, axis=1)
+        np.subtract(lower[:, 1:], lower[:, :-1], out=out)
 
 
-class Cumsum(AxisBlock):
+class Cumsum(Lengthwise):
     """Replace each series by its running total.
 
     Shape: unchanged
@@ -49,18 +51,14 @@ class Cumsum(AxisBlock):
 
     family = "Dynamics"
 
-    def shape(self, shape: Shape) -> Shape:
-        self.axis(shape)
-        return shape
-
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         return Quantity(of.within("running total"), of.features)
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.cumsum(values, axis=self.position(shape))
+    def sweep(self, series: Array, out: Array) -> None:
+        _running_totals(series, out)
 
 
-class Autocorr(AxisBlock):
+class Autocorr(Lengthwise):
     """Correlate each series with itself at lags 0, 1, 2 and so on.
 
     Equal to statsmodels's acf, except that a constant series gives 1 and then zeros.
@@ -78,13 +76,8 @@ class Autocorr(AxisBlock):
         axis = self.axis(shape)
         return shape.replacing(axis.name, Axis("lag", self._largest_lag(axis.size) + 1))
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        at = self.position(shape)
-        series = plain(values.swapaxes(at, -1))
-        length = series.shape[-1]
-        correlations = np.empty((*series.shape[:-1], self._largest_lag(length) + 1))
-        _correlate(series.reshape(-1, length), correlations.reshape(-1, correlations.shape[-1]))
-        return correlations.swapaxes(at, -1)
+    def sweep(self, series: Array, out: Array) -> None:
+        _correlate(unit_rows(series), out)
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         lag = f"lag-{cell.at['lag']} " if "lag" in cell.at else ""
@@ -100,64 +93,25 @@ class Autocorr(AxisBlock):
         return self.lags
 
 
-class Chords(AxisBlock):
-    """Give the share of a series' steps that lie in runs of each length on one side of its mean.
-
-    This is its distribution of chord lengths. The last cell holds all the longer runs.
-
-    Shape: (..., step, ...) -> (..., length, ...), for lengths 1 to `longest`
-    Formula: y[k] = k · the number of runs of length k / the number of steps
-    Source: Torquato and Lu, Chord-length distribution function for two-phase random media, 1993.
-    Example: chords | mean | hellinger
-    """
-
-    family = "Dynamics"
-    longest: int = param(12, "Number of lengths; at most the series' own.", Integer(1))
-
-    def shape(self, shape: Shape) -> Shape:
-        axis = self.axis(shape)
-        return shape.replacing(axis.name, Axis("length", min(self.longest, axis.size)))
-
-    def compute(self, values: Array, shape: Shape) -> Array:
-        series = self.series(values, shape)
-        return self.placed(_chords(series, min(self.longest, series.shape[1])), shape)
-
-    def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
-        length = f" of {cell.at['length'] + 1}" if "length" in cell.at else ""
-        return Quantity(of.within(f"share of steps in runs{length}"), of.features, percent)
-
-
-@loose_kernel
-def _chords(series: Array, longest: int) -> Array:
-    length = series.shape[1]
-    shares = np.zeros((len(series), longest))
-    for row in range(len(series)):
-        x, start = series[row], 0
-        mean = x.sum() / length
-        for stop in range(1, length + 1):
-            if stop == length or (x[stop] > mean) != (x[start] > mean):
-                shares[row, min(stop - start, longest) - 1] += (stop - start) / length
-                start = stop
-    return shares
-
-
-@loose_kernel
-def _correlate(series: Array, correlations: Array) -> None:
-    length = series.shape[1]
-    deviations = np.empty(length)
-    for row in range(len(series)):
-        # Subtracting the first value makes a constant series exactly zero.
-        for step in range(length):
-            deviations[step] = series[row, step] - series[row, 0]
-        mean = deviations.sum() / length
-        for step in range(length):
-            deviations[step] -= mean
-        power = 0.0
-        for lag in range(correlations.shape[1]):
-            later = deviations[lag:]
+@kernel
+def _running_totals(series: Array, out: Array) -> None:
+    for i in range(len(series)):
+        for j in range(series.shape[2]):
             total = 0.0
-            for step in range(length - lag):
-                total += deviations[step] * later[step]
-            power = total if lag == 0 else power
-            correlations[row, lag] = total / power if power > 0 else 0.0
-        correlations[row, 0] = 1.0
+            for step in range(series.shape[1]):
+                total += series[i, step, j]
+                out[i, step, j] = total
+
+
+@loose_kernel
+def _correlate(rows: Array, out: Array) -> None:
+    outer, lags, inner = out.shape
+    for i in range(outer):
+        for j in range(inner):
+            row, out[i, 0, j] = i * inner + j, 1.0
+            for lag in range(1, lags):
+                total = 0.0
+                for step in range(rows.shape[1] - lag):
+                    # An unsigned index spares the check for negative ones, which prevents SIMD.
+                    total += rows[row, step] * rows[row, np.uint64(step + lag)]
+                out[i, lag, j] = total

@@ -6,7 +6,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from datasim.core.block import AxisBlock
+from datasim.blocks.lengthwise import InPlace
 from datasim.core.compiled import kernel
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import FLAG, Integer, Share, param
@@ -16,7 +16,7 @@ SIZE = param(None, "Side of the image: the series' length by default.", Integer(
 OVERLAPPING = param(False, "Shrink with segments of equal length, which may overlap.", FLAG)
 
 
-class Encoder(AxisBlock, base=True):
+class Encoder(InPlace, base=True):
     """Removes an axis and appends two."""
 
     family = "Encode"
@@ -36,11 +36,6 @@ class Encoder(AxisBlock, base=True):
         name = "row" if axis.name == SAMPLE else axis.name
         image_axis = Axis(name, side, axis.labels if side == axis.size else None)
         return shape.without(axis.name).appending(image_axis, image_axis)
-
-    def compute(self, values: Array, shape: Shape) -> Array:
-        out = np.empty(self.shape(shape).sizes)
-        self.fill(values, shape, out)
-        return out
 
     def fill(self, values: Array, shape: Shape, out: Array) -> None:
         self.encode(self.series(values, shape), out.reshape(-1, *out.shape[-2:]))

@@ -1,15 +1,21 @@
 """How a series' variation divides between slow and fast cycles."""
 
+import functools
+
 import numpy as np
 
-from datasim.core.block import AxisBlock
+from datasim.blocks.lengthwise import Lengthwise
+from datasim.blocks.standard_scores import unit_rows
 from datasim.core.parameters import Integer, param
 from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Indices, Shape
 
+LONGEST_DIRECT = 96
+"""Up to this length, matrix products for all series beat an FFT of each."""
 
-class Spectrum(AxisBlock):
+
+class Spectrum(Lengthwise):
     """Give the root of each frequency band's share of a series' variance, slowest first.
 
     Shape: (..., step, ...) -> (..., band, ...)
@@ -22,28 +28,48 @@ class Spectrum(AxisBlock):
 
     def shape(self, shape: Shape) -> Shape:
         axis = self.long_axis(shape, 2)
-        return shape.replacing(axis.name, Axis("band", len(self._edges(axis.size)) - 1))
+        return shape.replacing(axis.name, Axis("band", len(_edges(axis.size, self.bands)) - 1))
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        at = self.position(shape)
-        series = values.swapaxes(at, -1)
-        waves = np.fft.rfft(series - series[..., :1])[..., 1:]
-        power = waves.real**2 + waves.imag**2
-        if series.shape[-1] % 2 == 0:
-            power[..., -1] /= 2  # The fastest wave has no mirror image to stand for.
-        bands = np.add.reduceat(power, self._edges(series.shape[-1])[:-1], axis=-1)
-        total = bands.sum(axis=-1, keepdims=True)
-        return np.asarray(np.sqrt(bands / np.where(total > 0, total, 1.0)).swapaxes(at, -1))
+    def sweep(self, series: Array, out: Array) -> None:
+        rows, length = unit_rows(series), series.shape[1]
+        if length <= LONGEST_DIRECT:
+            waves, bands = _as_matrices(length, self.bands)
+            parts = rows @ waves
+            shares = np.square(parts, out=parts) @ bands
+        else:
+            parts = _transformed(rows)
+            shares = _shares(np.square(parts, out=parts), length, self.bands)
+        out[...] = np.sqrt(shares, out=shares).reshape(len(out), -1, out.shape[1]).mT
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         if "band" not in cell.at:
             return super().quantity(of, cell, shape)
         length, band = self.axis(shape).size, cell.at["band"]
-        start, stop = self._edges(length)[band : band + 2]
+        start, stop = _edges(length, self.bands)[band : band + 2]
         periods = " to ".join(dict.fromkeys(f"{length / k:.3g}" for k in (stop, start + 1)))
         phrase = of.within("share of variance") + f" in cycles of {periods} steps"
         return Quantity(phrase, of.features, lambda root: percent(root**2), role="secondary")
 
-    def _edges(self, length: int) -> Indices:
-        bands = min(self.bands, length // 2)
-        return np.arange(bands + 1) * (length // 2) // bands
+
+def _edges(length: int, bands: int) -> Indices:
+    bands = min(bands, length // 2)
+    return np.arange(bands + 1) * (length // 2) // bands
+
+
+def _transformed(rows: Array) -> Array:
+    """Each row's Fourier coefficients, as real and imaginary parts in turn."""
+    return np.fft.rfft(rows).view(np.float64)
+
+
+def _shares(squares: Array, length: int, bands: int) -> Array:
+    """Of a row of length 1, whose powers add up to `length` with their mirror images."""
+    if length % 2 == 0:
+        squares[:, -2:] /= 2  # The fastest wave has no mirror image to stand for.
+    return np.add.reduceat(squares, 2 * _edges(length, bands)[:-1] + 2, axis=1) * (2 / length)
+
+
+@functools.lru_cache(maxsize=16)
+def _as_matrices(length: int, bands: int) -> tuple[Array, Array]:
+    """`_transformed` and `_shares`, both of which are linear."""
+    waves = _transformed(np.eye(length))
+    return waves, _shares(np.eye(waves.shape[1]), length, bands)

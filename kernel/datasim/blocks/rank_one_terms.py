@@ -16,7 +16,8 @@ SWEEPS = 100
 """Always as many: stopping on a test would let the output jump between near inputs."""
 RIDGE = 1e-7
 """Keeps terms that the data does not need from growing against each other."""
-NUDGE = 0.05
+NUDGE = 0.005
+"""Starts the terms that have no singular vector. More would leave the path that tensorly takes."""
 WIDEST_TRIANGLE = 1000
 PRODUCTS_PER_CALL = 50_000_000
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from datasim.blocks.table_columns import TableBlock
+from datasim.blocks.tables import TableBlock
 from datasim.core.columns import EPOCH, SECONDS_A_DAY
 from datasim.core.learner import Learner
 from datasim.core.parameters import Integer, param
@@ -37,6 +37,7 @@ class Categories(TableBlock, Learner[list[Slots]]):
     Example: flatten | categories | shift
     """
 
+    always_finite = True
     most: int = param(256, "Most cells for one column.", Integer(2, 10_000))
 
     def shape(self, shape: Shape) -> Shape:

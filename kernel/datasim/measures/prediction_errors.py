@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datasim.blocks.descriptions import signed_log
+from datasim.blocks.magnitudes import signed_log
 from datasim.core.shape import Array
 from datasim.measures.pointwise import Pointwise, deviations, ratio
 
