@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,9 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import datasim
 from datasim import Block, Measure, Recipe, Shape
-from datasim.core.block import Treatment
+from datasim.core.block import FusedMoments, Treatment
+from datasim.core.learner import FusedLearner
 from datasim.core.step import REGISTER
 from datasim.data.loading import as_dataset
+from datasim.data.tables import as_table
 from datasim.recipe import execution
 from datasim.recipe.checking import fitting_stages
 
@@ -109,6 +112,20 @@ def test_a_block_that_claims_to_treat_samples_alone_does(step, windows):
     whole, part = step().compute(data, shape), step().compute(data[:4], shape.sized_like(data[:4]))
     is_alone = "sample" in stage.after and np.allclose(whole[:4], part)
     assert is_alone or stage.treatment is not Treatment.ALONE
+
+
+@each([block for block in BLOCKS if issubclass(block, FusedLearner | FusedMoments)])
+def test_fused_moments_are_those_of_the_output(step, rng):
+    frame = pd.DataFrame(rng.standard_normal((700, 3)).round(1), columns=["a", "b", "c"])
+    frame = frame.assign(kind=rng.choice(list("pqr"), 700), copy=frame.a, same=0.1)
+    frame = frame.mask(rng.random(frame.shape) < [0, 0.1, 0, 0.2, 0, 0])
+    table, bounds = as_table(as_dataset(frame)), np.array([0, 1, 40, 400, 700])
+    block = step().taught([table.values[:99]], table.shape) if hasattr(step, "learn") else step()
+    pieces = np.split(block.compute(table.values, table.shape), bounds[1:-1])
+    expected = np.array([(piece.mean(axis=0), piece.var(axis=0)) for piece in pieces])
+    found = block.moments(table.values, table.shape, bounds)
+    assert_allclose(found, expected, atol=1e-12)
+    assert not found[:, 1][expected[:, 1] == 0].any()
 
 
 @each(STEPS)

@@ -9,7 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, stats
 from statsmodels.tsa.stattools import ccf
 
-from datasim import Recipe
+from datasim import Recipe, blocks
+from datasim.blocks.marks import looked_up
+from datasim.data.loading import as_dataset
+from datasim.data.tables import as_table
 from helpers import transform
 
 
@@ -90,3 +93,43 @@ def test_shift_is_cohens_d(windows):
     first, second = windows[:12], 2 * windows[12:]
     expected = abs(first.mean(0) - second.mean(0)) / np.sqrt((first.var(0) + second.var(0)) / 2)
     assert Recipe("shift").distance(first, second) == pytest.approx(expected.max())
+
+
+@pytest.mark.parametrize("steps", [100, 101])
+def test_spectrum_of_long_series(steps, rng):
+    series = 1e6 + rng.standard_normal((5, steps))
+    power = signal.periodogram(series - 1e6)[1][:, 1:].reshape(5, 10, 5).sum(axis=2)
+    assert_allclose(transform("spectrum(10)", series) ** 2, power / power.sum(1, keepdims=True))
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 5, 127, 128])
+def test_looking_up_is_numpys_search(count, rng):
+    edges, table = np.sort(rng.normal(size=count).round(1)), rng.random(count + 1)
+    values = np.append(rng.normal(size=1200).round(1), np.nan)
+    expected = np.append(table[edges.searchsorted(values[:-1])], -1)
+    assert_array_equal(looked_up(values, edges, table, -1.0), expected)
+
+
+def test_rows_that_were_not_learnt_from_still_show():
+    frame = pd.DataFrame({"x": [0.1] * 8 + [np.float32(0.1), 5], "kind": [*"aabbaabb", "a", "z"]})
+    table = as_table(as_dataset(frame))
+    level, deviation, categories = (
+        block().taught([table.values[:8]], table.shape).compute(table.values, table.shape)
+        for block in (blocks.level, blocks.deviation, blocks.categories)
+    )
+    for output in (level, deviation, categories[:, -1]):
+        assert np.flatnonzero(output).tolist() == [9]
+
+
+def test_regions_follow_their_rules(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=600), "kind": rng.choice(list("abc"), 600)})
+    table = as_table(as_dataset(frame.mask(rng.random((600, 2)) < 0.1)))
+    regions = blocks.regions(trees=3, depth=3)
+    splits, expected = regions.learn(table.values, table.shape), np.zeros((600, 3, 8))
+    for (at, row), tree in itertools.product(enumerate(table.values), range(3)):
+        node = 0
+        for column in splits.columns[tree]:
+            obeys = np.equal if table.shape["feature"].labels[column] == "kind" else np.less_equal
+            node = 2 * node + (1 if obeys(row[column], splits.limits[tree, node]) else 2)
+        expected[at, tree, node - 7] = 1
+    assert_array_equal(regions.compute(table.values, table.shape), expected.reshape(600, -1))

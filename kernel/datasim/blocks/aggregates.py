@@ -1,5 +1,6 @@
 """Blocks that blend an axis, by default the samples, into one value per cell."""
 
+import itertools
 import math
 from typing import ClassVar
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from datasim.blocks.lengthwise import around
 from datasim.core.block import Aggregate, Average
-from datasim.core.compiled import kernel
-from datasim.core.moments import mean_and_variance
-from datasim.core.shape import Array, Shape
+from datasim.core.compiled import kernel, plain
+from datasim.core.moments import mean_and_variance, piece_moments
+from datasim.core.shape import Array, Indices, Shape
 
 ROUNDING = 1e-13
-WIDE = 64
+WIDE = 256
 """NumPy is slow on rows shorter than this."""
 RUN = 32
 """Rows taken at once, so that they stay in the cache while each column is walked."""
@@ -20,24 +21,28 @@ COMBINERS = (np.add, np.minimum, np.maximum)
 
 
 class Reduction(Aggregate, base=True):
-    """Combines the values along its axis two at a time, in NumPy's order."""
+    """Combines the values along its axis one by one; a sum is divided by their number."""
 
     combine: ClassVar[np.ufunc] = np.add
 
     def summarise(self, rows: Array) -> Array:
-        return self._along(rows, 0)
+        return np.asarray(self.summarise_pieces(rows, np.array([0, len(rows)]))[0])
+
+    def summarise_pieces(self, rows: Array, bounds: Indices) -> Array:
+        if math.prod(rows.shape[1:]) < WIDE:
+            found = _reduce(
+                plain(rows).reshape(len(rows), -1), bounds, COMBINERS.index(self.combine)
+            )
+            return found.reshape(-1, *rows.shape[1:])
+        reduce = np.mean if self.combine is np.add else self.combine.reduce
+        return np.array([reduce(rows[a:b], 0) for a, b in itertools.pairwise(bounds.tolist())])
 
     def compute(self, values: Array, shape: Shape) -> Array:
-        at = self.position(shape)
-        return np.asarray(self.finish(self._along(values, at), values.shape[at]))
-
-    def _along(self, values: Array, at: int) -> Array:
-        if 1 < math.prod(values.shape[at + 1 :]) < WIDE:
-            found = _reduce(around(values, at), COMBINERS.index(self.combine))
-            found = found.reshape(values.shape[:at] + values.shape[at + 1 :])
-        else:
-            found = self.combine.reduce(values, at)
-        return np.asarray(found / values.shape[at] if self.combine is np.add else found)
+        series = around(values, self.position(shape))
+        outer, length, inner = series.shape
+        bounds = np.arange(0, outer * length + 1, length)
+        summaries = self.summarise_pieces(series.reshape(-1, inner), bounds)
+        return self.finish(summaries, length).reshape(self.shape(shape).sizes)
 
 
 class Mean(Reduction, Average):
@@ -105,6 +110,9 @@ class Var(Aggregate):
     def summarise(self, rows: Array) -> Array:
         return mean_and_variance(rows)
 
+    def summarise_pieces(self, rows: Array, bounds: Indices) -> Array:
+        return piece_moments(rows, bounds)
+
     def merge(self, summaries: Array, shares: Array) -> Array:
         origin = summaries[0, 0]
         offsets = summaries[:, 0] - origin
@@ -118,20 +126,20 @@ class Var(Aggregate):
 
 
 @kernel
-def _reduce(series: Array, combiner: int) -> Array:
-    outer, length, inner = series.shape
-    found = np.empty((outer, inner))
-    for i in range(outer):
-        for top in range(0, length, RUN):
-            run = series[i, max(top, 1) : top + RUN]
-            for j in range(inner):
-                value = found[i, j] if top else series[i, 0, j]
-                for step in range(len(run)):
+def _reduce(rows: Array, bounds: Indices, combiner: int) -> Array:
+    found = np.empty((len(bounds) - 1, rows.shape[1]))
+    for piece in range(len(found)):
+        start, stop = bounds[piece], bounds[piece + 1]
+        for top in range(start, stop, RUN):
+            run = rows[max(top, start + 1) : min(top + RUN, stop)]
+            for j in range(rows.shape[1]):
+                value = found[piece, j] if top > start else rows[start, j]
+                for i in range(len(run)):
                     if combiner == 0:
-                        value += run[step, j]
+                        value += run[i, j]
                     else:
-                        value = (
-                            min(value, run[step, j]) if combiner == 1 else max(value, run[step, j])
-                        )
-                found[i, j] = value
+                        value = min(value, run[i, j]) if combiner == 1 else max(value, run[i, j])
+                found[piece, j] = value
+        for j in range(rows.shape[1] if combiner == 0 else 0):
+            found[piece, j] /= stop - start
     return found

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from datasim.blocks.marks import level_table, looked_up, mark_moments, tallies
 from datasim.blocks.tables import TableBlock
 from datasim.core.columns import EPOCH, SECONDS_A_DAY
-from datasim.core.learner import Learner
+from datasim.core.learner import FusedLearner
 from datasim.core.parameters import Integer, param
 from datasim.core.phrases import percent, shown
 from datasim.core.quantity import Cell, Quantity
@@ -25,8 +26,14 @@ class Slots(NamedTuple):
     shares: Array
     """Each slot's share of the rows."""
 
+    def of(self, levels: Array) -> Indices:
+        """A level that was not seen gets the last slot, and a gap the one after that."""
+        width = len(self.shares)
+        table = level_table(self.codes, self.slots.astype(np.float64), width - 1)
+        return looked_up(levels, *table, float(width)).astype(np.int64)
 
-class Categories(TableBlock, Learner[list[Slots]]):
+
+class Categories(TableBlock, FusedLearner[list[Slots]]):
     """Mark each row's categories, and the weekday of its dates, with 1 in a cell of their own.
 
     A column with more levels than `most` gives half its cells to the commonest, and lets the
@@ -59,15 +66,20 @@ class Categories(TableBlock, Learner[list[Slots]]):
 
     def apply(self, state: list[Slots], values: Array, shape: Shape) -> Array:
         marks, start = np.zeros((len(values), self.shape(shape).sizes[1])), 0
-        for (at, width), (codes, slots, shares) in zip(
-            self._widths(shape).items(), state, strict=True
-        ):
-            levels = _levels(values, at, shape)
-            rows = np.flatnonzero(~np.isnan(levels))
-            marks[rows, start + slots[np.searchsorted(codes, levels[rows])]] = 1.0
-            marks[np.isnan(levels), start : start + width] = shares
+        for (at, width), learnt in zip(self._widths(shape).items(), state, strict=True):
+            slots = learnt.of(_levels(values, at, shape))
+            rows = np.flatnonzero(slots < width)
+            marks[rows, start + slots[rows]] = 1.0
+            marks[slots == width, start : start + width] = learnt.shares
             start += width
         return marks
+
+    def moments(self, state: list[Slots], values: Array, shape: Shape, bounds: Indices) -> Array:
+        found = []
+        for (at, width), learnt in zip(self._widths(shape).items(), state, strict=True):
+            counts = tallies(learnt.of(_levels(values, at, shape)), bounds, width + 1)
+            found.append(mark_moments(counts[:, :-1], bounds, counts[:, -1:], learnt.shares))
+        return np.concatenate(found, axis=2) if found else np.zeros((len(bounds) - 1, 2, 1))
 
     def learnt_quantity(
         self, state: list[Slots], of: Quantity, cell: Cell, shape: Shape
@@ -76,7 +88,8 @@ class Categories(TableBlock, Learner[list[Slots]]):
         starts = np.cumsum([0, *widths.values()])
         which = int(np.searchsorted(starts, cell.at.get("cell", 0), "right")) - 1
         at, learnt = list(widths)[which], state[which]
-        codes = learnt.codes[learnt.slots == cell.at.get("cell", 0) - starts[which]]
+        slot = cell.at.get("cell", 0) - starts[which]
+        codes = learnt.codes[learnt.slots == slot]
         if axis.column(at).kind == "date":
             names = [f"{calendar.day_name[int(code)]}s" for code in codes]
         else:
@@ -84,10 +97,11 @@ class Categories(TableBlock, Learner[list[Slots]]):
         more = f" and {len(names) - 1} other rare levels" if len(names) > 1 else ""
 
         def share(rows: Array) -> float:
-            levels = _levels(rows, at, shape)
-            return float(np.isin(levels, codes).sum() / max(np.sum(~np.isnan(levels)), 1))
+            slots = learnt.of(_levels(rows, at, shape))
+            return float(np.sum(slots == slot) / max(np.sum(slots < widths[at]), 1))
 
-        return Quantity(f"share of {names[0]}{more}", (axis.label(at),), percent, share, (at,))
+        phrase = f"share of {names[0]}{more}" if names else "share of the rarest levels"
+        return Quantity(phrase, (axis.label(at),), percent, share, (at,))
 
     def _widths(self, shape: Shape) -> dict[int, int]:
         """How many cells each column of categories or dates gets, by its place."""
@@ -100,5 +114,7 @@ class Categories(TableBlock, Learner[list[Slots]]):
 
 def _levels(values: Array, at: int, shape: Shape) -> Array:
     if shape.axes[1].column(at).kind == "date":
-        return np.asarray((values[:, at] // SECONDS_A_DAY + EPOCH.weekday()) % 7)
-    return values[:, at]
+        # NumPy's // and % on floats are ten times slower.
+        days = np.floor(values[:, at] / SECONDS_A_DAY) + EPOCH.weekday()
+        return np.asarray(days - 7 * np.floor(days / 7))
+    return values[:, at].copy()

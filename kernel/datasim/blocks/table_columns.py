@@ -1,19 +1,48 @@
 """Blocks that describe each column of a table on its own."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
 from datasim.blocks.medians import medians
 from datasim.blocks.tables import TableBlock, present, scale_of
+from datasim.core.block import FusedMoments
+from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.compiled import kernel, plain
 from datasim.core.learner import Learner
+from datasim.core.moments import piece_moments
 from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Indices, Shape
 
+RUN = 64
+"""Rows taken at once, so that they stay in the cache while each column is walked."""
 
-class Level(TableBlock, Learner[Array]):
+
+class Scored(TableBlock, Learner[Array], base=True):
+    """Measures each value from its column's centre, in standard deviations."""
+
+    is_size: ClassVar[bool]
+    """Whether it gives the distance from the median, or else the difference from the mean."""
+
+    def learn(self, values: Array, shape: Shape) -> Array:
+        learnt = []
+        for column in map(present, self.ordered_columns(values, shape)):
+            centre, scale = medians(column) if self.is_size else column.mean(), scale_of(column)
+            usual = abs(column - centre).mean() if self.is_size else 0.0
+            # A column that is constant here may vary in rows that were not learnt from.
+            unit, rounding = (
+                (scale, 0.0) if scale < np.inf else (1.0, SINGLE_PRECISION * abs(centre))
+            )
+            learnt.append((centre, usual, rounding, unit))
+        return np.array(learnt)
+
+    def apply(self, state: Array, values: Array, shape: Shape) -> Array:
+        return _scores(plain(values), np.array(self.ordered(shape)), state, self.is_size)
+
+
+class Level(Scored):
     """Give each number or date of a table as standard deviations from its column's mean.
 
     Shape: (sample, feature) -> (sample, feature), without categories
@@ -21,12 +50,7 @@ class Level(TableBlock, Learner[Array]):
     Example: flatten | level | shift
     """
 
-    def learn(self, values: Array, shape: Shape) -> Array:
-        columns = map(present, self.ordered_columns(values, shape))
-        return np.array([(column.mean(), scale_of(column), 0.0) for column in columns])
-
-    def apply(self, state: Array, values: Array, shape: Shape) -> Array:
-        return _scores(plain(values), np.array(self.ordered(shape)), state, False)
+    is_size = False
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         at = self.place(cell, shape)
@@ -37,7 +61,7 @@ class Level(TableBlock, Learner[Array]):
         return replace(mean, statistic=lambda rows: float(present(rows[:, at]).mean()))
 
 
-class Deviation(TableBlock, Learner[Array]):
+class Deviation(Scored):
     """Give each number's distance from its column's median, in standard deviations.
 
     Shape: (sample, feature) -> (sample, feature), without categories
@@ -45,15 +69,7 @@ class Deviation(TableBlock, Learner[Array]):
     Example: flatten | deviation | shift
     """
 
-    def learn(self, values: Array, shape: Shape) -> Array:
-        learnt = []
-        for column in map(present, self.ordered_columns(values, shape)):
-            median = medians(column)
-            learnt.append((median, scale_of(column), abs(column - median).mean()))
-        return np.array(learnt)
-
-    def apply(self, state: Array, values: Array, shape: Shape) -> Array:
-        return _scores(plain(values), np.array(self.ordered(shape)), state, True)
+    is_size = True
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         at = self.place(cell, shape)
@@ -67,7 +83,7 @@ class Deviation(TableBlock, Learner[Array]):
         )
 
 
-class Missing(TableBlock):
+class Missing(TableBlock, FusedMoments):
     """Mark each missing value of a table with 1, and in a last cell the rows with several.
 
     Shape: (sample, feature) -> (sample, cell)
@@ -87,6 +103,11 @@ class Missing(TableBlock):
         marks[:, -1] = marks[:, :-1] @ np.ones(values.shape[1]) > 1
         return marks
 
+    def moments(self, values: Array, shape: Shape, bounds: Indices) -> Array:
+        if np.isnan(values.min()):
+            return piece_moments(self.compute(values, shape), bounds)
+        return np.zeros((len(bounds) - 1, 2, values.shape[1] + 1))
+
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         at, axis = cell.at.get("cell", 0), self.columns(shape)
         if at == axis.size:
@@ -96,11 +117,21 @@ class Missing(TableBlock):
 
 @kernel
 def _scores(values: Array, columns: Indices, learnt: Array, is_size: bool) -> Array:
-    """`learnt` holds each column's centre, its scale, and the deviation that a gap gets."""
     scores = np.empty((len(values), len(columns)))
-    for row in range(len(values)):
+    for top in range(0, len(values), RUN):
+        run, out = values[top : top + RUN], scores[top:]
         for at in range(len(columns)):
-            deviation = values[row, columns[at]] - learnt[at, 0]
-            deviation = learnt[at, 2] if np.isnan(deviation) else deviation
-            scores[row, at] = (abs(deviation) if is_size else deviation) / learnt[at, 1]
+            centre, usual, rounding, unit = (
+                learnt[at, 0],
+                learnt[at, 1],
+                learnt[at, 2],
+                learnt[at, 3],
+            )
+            column, scale = np.uint64(columns[at]), 1 / unit
+            for row in range(len(run)):
+                deviation = usual if np.isnan(run[row, column]) else run[row, column] - centre
+                size = abs(deviation)
+                out[row, at] = (size if is_size else deviation) * (
+                    scale if size > rounding else 0.0
+                )
     return scores

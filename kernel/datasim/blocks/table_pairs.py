@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from datasim.blocks.marks import level_table, looked_up
 from datasim.blocks.tables import Structure, level_rule, present, quantile_edges
 from datasim.blocks.transposing import transposed
 from datasim.core.columns import commonest
-from datasim.core.compiled import kernel, plain
-from datasim.core.learner import Learner
+from datasim.core.compiled import loose_kernel, plain
+from datasim.core.learner import FusedLearner
 from datasim.core.phrases import listed, two_places
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Indices, Shape
 
-HALVINGS = 7
-RANK_BINS = 1 << HALVINGS
+RANK_BINS = 128
 MOST_LEVELS = 8
 MOST_SCORES = 160
 MOST_PAIRS = 10_000
@@ -27,23 +27,19 @@ class Score(NamedTuple):
     column: int
     level: float | None
     edges: Array
-    """The upper edges of `RANK_BINS` bins, the spare ones infinite."""
     by_bin: Array
 
     @classmethod
     def of_ranks(cls, column: int, rising: Array) -> "Score":
-        edges = np.append(quantile_edges(rising, np.arange(1, RANK_BINS) / RANK_BINS), np.inf)
-        counts = np.diff(rising.searchsorted(edges, "right"), prepend=0)
+        edges = np.unique(quantile_edges(rising, np.arange(1, RANK_BINS) / RANK_BINS))
+        counts = np.diff(rising.searchsorted(edges, "right"), prepend=0, append=len(rising))
         return cls(column, None, edges, _standard_ranks(counts / len(rising)))
 
     @classmethod
     def of_level(cls, column: int, known: Array, level: float) -> "Score":
-        """The second bin holds that level alone."""
         share = np.count_nonzero(known == level) / len(known)
         absent, there = _standard_ranks(np.array([1 - share, share]))
-        edges, by_bin = np.full(RANK_BINS, np.inf), np.full(RANK_BINS, absent)
-        edges[:2], by_bin[1] = (np.nextafter(level, -np.inf), level), there
-        return cls(column, level, edges, by_bin)
+        return cls(column, level, *level_table(np.array([level]), there, absent))
 
 
 class PairState(NamedTuple):
@@ -53,7 +49,7 @@ class PairState(NamedTuple):
     correlations: Array
 
 
-class Pairs(Structure, Learner[PairState]):
+class Pairs(Structure, FusedLearner[PairState]):
     """Give each row's contribution to the rank correlation of every two columns.
 
     The difference between two tables' means is about that between their correlations. A category
@@ -73,26 +69,29 @@ class Pairs(Structure, Learner[PairState]):
         return Shape((shape.axes[0], Axis("pair", min(pairs, MOST_PAIRS))))
 
     def learn(self, values: Array, shape: Shape) -> PairState:
-        scores = []
-        for at, (count, known) in enumerate(
-            zip(self._score_counts(shape), map(present, transposed(values)), strict=True)
-        ):
+        scores, columns = [], transposed(values)
+        for at, count in enumerate(self._score_counts(shape)):
+            known = present(columns[at])
             if self.columns(shape).column(at).is_ordered:
                 scores.append(Score.of_ranks(at, np.sort(known)))
             else:
                 levels = np.resize(commonest(known)[0], count)
                 scores += [Score.of_level(at, known, level) for level in levels]
-        table = _scored(values, scores)
+        table = _scored(columns, scores)
         # Rounding lets columns that are copies of each other cancel exactly.
-        products = (table.T @ table / len(values)).round(12)
+        products = np.round(table @ table.T / len(values), 12)
         owners = np.array([score.column for score in scores])
         firsts, seconds = np.nonzero(owners[:, np.newaxis] < owners)
-        kept = np.sort(np.argsort(-abs(products[firsts, seconds]), kind="stable")[:MOST_PAIRS])
-        return PairState(scores, firsts[kept], seconds[kept], products[firsts, seconds][kept])
+        correlations = np.asarray(products)[firsts, seconds]
+        kept = np.sort(np.argsort(-abs(correlations), kind="stable")[:MOST_PAIRS])
+        return PairState(scores, firsts[kept], seconds[kept], correlations[kept])
 
     def apply(self, state: PairState, values: Array, shape: Shape) -> Array:
-        table = _scored(values, state.scores)
-        return _contributions(table, state.firsts, state.seconds, state.correlations)
+        each_row = np.arange(len(values) + 1)
+        return _moments(_scored(transposed(values), state.scores), *state[1:], each_row)[:, 0]
+
+    def moments(self, state: PairState, values: Array, shape: Shape, bounds: Indices) -> Array:
+        return _moments(_scored(transposed(values), state.scores), *state[1:], bounds)
 
     def learnt_quantity(self, state: PairState, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         pair, axis = cell.at.get("pair", 0), self.columns(shape)
@@ -101,7 +100,7 @@ class Pairs(Structure, Learner[PairState]):
 
         def correlation(rows: Array) -> float:
             rows = rows[~np.isnan(rows[:, [score.column for score in both]]).any(axis=1)]
-            ranks = _scored(rows, both).T
+            ranks = _scored(plain(rows.T), both)
             return (
                 float(np.corrcoef(ranks)[0, 1])
                 if len(rows) and np.ptp(ranks, axis=1).all()
@@ -127,31 +126,32 @@ def _standard_ranks(shares: Array) -> Array:
     return np.asarray(ranks / spread if spread > 1e-9 else 0 * ranks)
 
 
-def _scored(values: Array, scores: Sequence[Score]) -> Array:
-    columns, _, edges, by_bin = map(np.array, zip(*scores, strict=True))
-    return _look_up(plain(values), columns, edges, by_bin)
+def _scored(columns: Array, scores: Sequence[Score]) -> Array:
+    return np.array([looked_up(columns[s.column], s.edges, s.by_bin, 0.0) for s in scores])
 
 
-@kernel
-def _look_up(values: Array, columns: Indices, edges: Array, by_bin: Array) -> Array:
-    """A binary search that takes no branch, and so is many times quicker than NumPy's."""
-    scores = np.empty((len(values), len(columns)))
-    for row in range(len(values)):
-        for at in range(len(columns)):
-            value, place = values[row, columns[at]], 0
-            for halving in range(1, HALVINGS + 1):
-                stride = RANK_BINS >> halving
-                place += stride * (edges[at, place + stride - 1] < value)
-            scores[row, at] = 0.0 if np.isnan(value) else by_bin[at, place]
-    return scores
-
-
-@kernel
-def _contributions(scores: Array, firsts: Indices, seconds: Indices, correlations: Array) -> Array:
-    """The influence function of a correlation, which ignores changes in spread."""
-    contributions = np.empty((len(scores), len(firsts)))
-    for row in range(len(scores)):
+@loose_kernel
+def _moments(
+    scores: Array, firsts: Indices, seconds: Indices, correlations: Array, bounds: Indices
+) -> Array:
+    both = np.empty((len(bounds) - 1, 2, len(firsts)))
+    for piece in range(len(both)):
+        top, count = np.uint64(bounds[piece]), bounds[piece + 1] - bounds[piece]
         for pair in range(len(firsts)):
-            a, b = scores[row, firsts[pair]], scores[row, seconds[pair]]
-            contributions[row, pair] = a * b - correlations[pair] * (a * a + b * b) / 2
-    return contributions
+            a, b, r = np.uint64(firsts[pair]), np.uint64(seconds[pair]), correlations[pair]
+            origin, total, squares = _influence(scores[a, top], scores[b, top], r), 0.0, 0.0
+            for at in range(1, count):
+                row = top + np.uint64(at)
+                deviation = _influence(scores[a, row], scores[b, row], r) - origin
+                total += deviation
+                squares += deviation * deviation
+            both[piece, 0, pair] = origin + total / count
+            both[piece, 1, pair] = max(squares / count - (total / count) ** 2, 0.0)
+    return both
+
+
+@loose_kernel
+def _influence(a: float, b: float, r: float) -> float:
+    """On a correlation r, blind to spread: a b - r (a² + b²) / 2, but exactly 0 for copies."""
+    apart = a - b * (1.0 if r > 0 else -1.0)
+    return (1 - abs(r)) * a * b - r / 2 * apart * apart

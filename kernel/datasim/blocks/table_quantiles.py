@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from datasim.blocks.marks import mark_moments
 from datasim.blocks.tables import TableBlock, present, quantile_edges
+from datasim.blocks.transposing import transposed
 from datasim.core.compiled import kernel, plain
-from datasim.core.learner import Learner
+from datasim.core.learner import FusedLearner
+from datasim.core.moments import piece_moments
 from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
@@ -12,7 +15,7 @@ from datasim.core.shape import SAMPLE, STEP, Array, Axis, Indices, Shape
 SHARES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 
 
-class Distribution(TableBlock, Learner[Array]):
+class Distribution(TableBlock, FusedLearner[Array]):
     """Say whether each value is at most the 1, 5, 15, 30, 50, 70, 85, 95 and 99% quantile.
 
     For windows it gives the share of steps that are.
@@ -22,7 +25,7 @@ class Distribution(TableBlock, Learner[Array]):
     Example: distribution | shift
     """
 
-    learns_from_part = always_finite = True
+    always_finite = True
 
     def columns(self, shape: Shape) -> Axis:
         return super().columns(
@@ -43,6 +46,12 @@ class Distribution(TableBlock, Learner[Array]):
     def apply(self, state: Array, values: Array, shape: Shape) -> Array:
         steps = plain(values).reshape(len(values), -1, values.shape[-1])
         return _shares_at_most(steps, np.array(self.ordered(shape)), state[0], state[1])
+
+    def moments(self, state: Array, values: Array, shape: Shape, bounds: Indices) -> Array:
+        if values.ndim > 2:
+            return piece_moments(self.apply(state, values, shape), bounds)
+        counts = _count(transposed(values), np.array(self.ordered(shape)), state[0], bounds)
+        return mark_moments(counts[..., :-1], bounds, counts[..., -1:], state[1])
 
     def learnt_quantity(self, state: Array, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         at, axis = self.place(cell, shape), self.columns(shape)
@@ -86,3 +95,18 @@ def _shares_at_most(steps: Array, columns: Indices, edges: Array, usual: Array) 
                     below += series[at, step] <= limit
                 shares[sample, at, edge] = below / length
     return shares
+
+
+@kernel
+def _count(columns: Array, places: Indices, edges: Array, bounds: Indices) -> Array:
+    """For each piece and column, how many values are at most each edge, and last the gaps."""
+    counts = np.empty((len(bounds) - 1, len(places), len(SHARES) + 1))
+    for at in range(len(places)):
+        for piece in range(len(counts)):
+            run = columns[places[at], bounds[piece] : bounds[piece + 1]]
+            for edge in range(len(SHARES) + 1):
+                limit, below = edges[at, edge] if edge < len(SHARES) else np.inf, 0
+                for row in range(len(run)):
+                    below += run[row] <= limit
+                counts[piece, at, edge] = below if edge < len(SHARES) else len(run) - below
+    return counts

@@ -4,29 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from datasim.blocks.marks import mark_moments
 from datasim.blocks.tables import Structure, level_rule, present, quantile_edges
+from datasim.blocks.transposing import transposed
 from datasim.core.columns import commonest
 from datasim.core.compiled import kernel, plain
-from datasim.core.learner import Learner
+from datasim.core.learner import FusedLearner
 from datasim.core.parameters import Integer, param
 from datasim.core.phrases import listed, percent
 from datasim.core.quantity import Cell, Quantity
-from datasim.core.shape import Array, Axis, Indices, Shape
+from datasim.core.shape import Array, Axis, Indices, Mask, Shape
 
 LEVELS_PER_SPLIT = 4
+RUN = 256
 
 
 class Splits(NamedTuple):
-    """A rule holds where its column lies from low to high."""
-
     columns: Indices
     """As (tree, depth): one column for each depth, so that no rule repeats or undoes another."""
-    lows: Array
+    is_level: Mask
+    """Whether the rules on each of `columns` ask for one level, or else for at most a limit."""
+    limits: Array
     """As (tree, node), breadth first."""
-    highs: Array
 
 
-class Regions(Structure, Learner[Splits]):
+class Regions(Structure, FusedLearner[Splits]):
     """Cut a table into regions by random rules on a few columns, and mark those each row is in.
 
     It sees what pairs cannot: curves, clusters, and rules on three or four columns.
@@ -46,21 +48,25 @@ class Regions(Structure, Learner[Splits]):
 
     def learn(self, values: Array, shape: Shape) -> Splits:
         axis, rng = self.columns(shape), np.random.default_rng(0)
-        drawn = [np.resize(rng.permutation(axis.size), self.depth) for _ in range(self.trees)]
+        orders = np.array([rng.permutation(axis.size) for _ in range(self.trees)])
+        drawn = plain(orders[:, np.arange(self.depth) % axis.size])
         columns = np.repeat(drawn, 2 ** np.arange(self.depth), axis=1)
-        chances = rng.random(columns.shape)
-        lows, highs = np.full(columns.shape, -np.inf), np.empty(columns.shape)
+        chances = rng.random(columns.size).reshape(columns.shape)
+        limits, by_column = np.empty(columns.shape), transposed(values)
         for at in np.unique(columns):
-            here, known = columns == at, present(values[:, at])
+            here, known = columns == at, present(by_column[at])
             if axis.column(at).is_ordered:
-                highs[here] = quantile_edges(np.sort(known), 0.25 + chances[here] / 2)
+                limits[here] = quantile_edges(np.sort(known), 0.25 + chances[here] / 2)
             else:
                 levels = commonest(known)[0][:LEVELS_PER_SPLIT]
-                lows[here] = highs[here] = levels[(chances[here] * len(levels)).astype(int)]
-        return Splits(np.array(drawn), lows, highs)
+                limits[here] = levels[(chances[here] * len(levels)).astype(int)]
+        return Splits(drawn, ~np.isin(drawn, self.ordered(shape)), limits)
 
     def apply(self, state: Splits, values: Array, shape: Shape) -> Array:
-        return _mark_regions(plain(values), *state)
+        return _count_leaves(transposed(values), *state, np.arange(len(values) + 1))
+
+    def moments(self, state: Splits, values: Array, shape: Shape, bounds: Indices) -> Array:
+        return mark_moments(_count_leaves(transposed(values), *state, bounds), bounds)
 
     def learnt_quantity(self, state: Splits, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         axis, leaves = self.columns(shape), 1 << self.depth
@@ -69,7 +75,7 @@ class Regions(Structure, Learner[Splits]):
         rules: list[str] = []
         for at in reversed(state.columns[tree].tolist()):
             node, fails = divmod(node - 1, 2)
-            limit = state.highs[tree, node]
+            limit = state.limits[tree, node]
             if not axis.column(at).is_ordered:
                 rule = level_rule(axis, at, limit, cell, "is not" if fails else "is")
             else:
@@ -82,17 +88,29 @@ class Regions(Structure, Learner[Splits]):
 
 
 @kernel
-def _mark_regions(values: Array, columns: Indices, lows: Array, highs: Array) -> Array:
-    trees, depth = columns.shape
-    marks, nodes = np.zeros((len(values), trees << depth)), np.empty(trees, np.uint64)
-    for row in range(len(values)):
-        nodes[:] = 0
-        # The trees take each step together, so that none waits for its own last answer.
-        for level in range(depth):
-            for tree in range(trees):
-                value, node = values[row, columns[tree, level]], nodes[tree]
-                passes = (lows[tree, node] <= value) & (value <= highs[tree, node])
-                nodes[tree] = 2 * np.int64(node) + 2 - passes
+def _count_leaves(
+    by_column: Array, columns: Indices, is_level: Mask, limits: Array, bounds: Indices
+) -> Array:
+    """How many rows of each piece end in each leaf of each tree."""
+    (trees, depth), rows = columns.shape, by_column.shape[1]
+    counts = np.zeros((len(bounds) - 1, trees << depth))
+    nodes, starts, piece = np.empty(RUN, np.uint32), np.empty(RUN, np.int64), 0
+    for top in range(0, rows, RUN):
+        size = min(RUN, rows - top)
+        for at in range(size):
+            piece += top + at == bounds[piece + 1]
+            starts[at] = piece * counts.shape[1]
         for tree in range(trees):
-            marks[row, ((tree - 1) << depth) + np.int64(nodes[tree]) + 1] = 1.0
-    return marks
+            nodes[:] = 0
+            # Many rows take each step together, so that none waits for its own last answer.
+            for level in range(depth):
+                run, own = by_column[columns[tree, level], top:], limits[tree, (1 << level) - 1 :]
+                wants_level = is_level[tree, level]
+                for at in range(size):
+                    value, limit = run[at], own[nodes[at]]
+                    passes = value == limit if wants_level else value <= limit
+                    nodes[at] = 2 * nodes[at] + 1 - passes
+            leaves = counts.ravel()[tree << depth :]
+            for at in range(size):
+                leaves[np.uint64(starts[at] + nodes[at])] += 1
+    return counts

@@ -19,7 +19,7 @@ from datasim.core.shape import Array, Axis, Shape
 
 class TableBlock(Block, base=True):
     family = "Table"
-    reads_columns = True
+    reads_columns = learns_from_part = True
 
     def columns(self, shape: Shape) -> Axis:
         if shape.rank != 2 or not shape.leads_with_samples:
@@ -48,8 +48,6 @@ class TableBlock(Block, base=True):
 
 
 class Structure(TableBlock, base=True):
-    learns_from_part = True
-
     def columns(self, shape: Shape) -> Axis:
         axis = super().columns(shape)
         if axis.size < 2:

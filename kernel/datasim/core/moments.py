@@ -3,7 +3,7 @@
 import numpy as np
 
 from datasim.core.compiled import kernel, plain
-from datasim.core.shape import Array
+from datasim.core.shape import Array, Indices
 
 LANES = 64
 """Short rows are taken several at a time, up to this many values, which suits SIMD."""
@@ -20,13 +20,19 @@ def centred(rows: Array) -> tuple[Array, Array]:
 
 def mean_and_variance(rows: Array) -> Array:
     """Both over the first axis, stacked."""
-    stack = plain(rows).reshape(1, len(rows), -1)
-    return stacked_moments(stack).reshape(2, *rows.shape[1:])
+    return np.asarray(piece_moments(rows, np.array([0, len(rows)]))[0])
 
 
-def row_moments(rows: Array) -> Array:
-    """The mean and the variance of each row of a matrix, stacked."""
-    return stacked_moments(plain(rows).reshape(*rows.shape, 1))[..., 0]
+def piece_moments(rows: Array, bounds: Indices) -> Array:
+    """Both, of the rows between each two neighbouring `bounds`, as (piece, 2, ...)."""
+    return _moments(plain(rows).reshape(len(rows), -1), bounds).reshape(-1, 2, *rows.shape[1:])
+
+
+def stacked_moments(stack: Array) -> Array:
+    """Both over the second axis, stacked."""
+    count, length, *rest = stack.shape
+    rows = stack.reshape(count * length, *rest)
+    return piece_moments(rows, np.arange(0, len(rows) + 1, length)).swapaxes(0, 1)
 
 
 def known_mean_and_spread(values: Array) -> tuple[Array, Array]:
@@ -36,21 +42,21 @@ def known_mean_and_spread(values: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def stacked_moments(stack: Array) -> Array:
-    """The means and variances of the columns of each matrix, as (2, matrix, column)."""
-    count, length, width = stack.shape
-    lanes = width * max(1, min(LANES // width, length // 8))
-    both, flat = np.empty((2, count, width)), stack.reshape(count, length * width)
-    origins, sums, squares = np.empty(lanes), np.empty(lanes), np.empty(lanes)
-    for matrix in range(count):
+def _moments(rows: Array, bounds: Indices) -> Array:
+    width, flat = rows.shape[1], rows.ravel()
+    both, most = np.empty((len(bounds) - 1, 2, width)), max(width, LANES)
+    origins, sums, squares = np.empty(most), np.empty(most), np.empty(most)
+    for piece in range(len(both)):
+        top, length = bounds[piece], bounds[piece + 1] - bounds[piece]
+        lanes, end = width * max(1, min(LANES // width, length // 8)), (top + length) * width
         for column in range(width):
-            both[0, matrix, column] = stack[matrix, 0, column]
+            both[piece, 0, column] = rows[top, column]
         for _ in range(2):
             for column in range(width):
                 for lane in range(column, lanes, width):
-                    origins[lane], sums[lane], squares[lane] = both[0, matrix, column], 0.0, 0.0
-            for start in range(0, length * width, lanes):
-                run = flat[matrix, start : start + lanes]
+                    origins[lane], sums[lane], squares[lane] = both[piece, 0, column], 0.0, 0.0
+            for start in range(top * width, end, lanes):
+                run = flat[start : min(start + lanes, end)]
                 for lane in range(len(run)):
                     deviation = run[lane] - origins[lane]
                     sums[lane] += deviation
@@ -62,8 +68,8 @@ def stacked_moments(stack: Array) -> Array:
                     offset, square = offset + sums[lane], square + squares[lane]
                 offset /= length
                 variance = square / length - offset * offset
-                both[0, matrix, column] += offset
-                both[1, matrix, column] = 0.0 if variance < 0 else variance
+                both[piece, 0, column] += offset
+                both[piece, 1, column] = 0.0 if variance < 0 else variance
                 is_near &= offset * offset <= FAR * variance
             if is_near:
                 break
