@@ -9,12 +9,12 @@ import traitlets
 from IPython.core.getipython import get_ipython
 
 from datasim import Recipe, Report
-from datasim.data.loading import Source, name_of
-from datasim.verdict.naming import by_name
+from datasim.data.loading import Source
+from datasim_widgets.cells import CellWatch
 from datasim_widgets.chain.edits import RefusedError
 from datasim_widgets.data.choice import DataChoice
-from datasim_widgets.data.offers import Offer, given_offer
-from datasim_widgets.data.selection import Selection
+from datasim_widgets.data.given import given_data
+from datasim_widgets.data.shelf import Shelf
 from datasim_widgets.messages import Message, problem_of
 from datasim_widgets.requests import answer
 from datasim_widgets.session import Session
@@ -62,16 +62,29 @@ class Builder(anywidget.AnyWidget):
         resamples: int | None = None,
         scale: bool = True,
         paired: bool = False,
+        holdout: Source = None,
+        target: str | int | None = None,
+        tolerance: float = 0,
     ) -> None:
         # JupyterLab can be set to deliver the view's requests while a cell runs.
         self._lock = threading.RLock()
-        self._shell = get_ipython()
-        self._views = 0
+        shell = get_ipython()
+        self._cells = CellWatch(shell, self._before_cell, self._after_cell)
         self._snapshots = Snapshots()
-        given = [] if real is None else _given(real, others)
-        first, rest = next((offer.name for offer in given), None), [o.name for o in given[1:]]
-        selection = Selection(first, tuple(rest), (), window, entity, time, seed, scale, paired)
-        data = DataChoice(self._shell.user_ns if self._shell else {}, given, selection, resamples)
+        given, selection = given_data(real, others, holdout)
+        selection = dataclasses.replace(
+            selection,
+            window=window,
+            entity=entity,
+            time=time,
+            seed=seed,
+            scale=scale,
+            paired=paired,
+            target=target,
+            tolerance=tolerance,
+        )
+        shelf = Shelf(shell.user_ns if shell else {}, given)
+        data = DataChoice(shelf, selection, resamples)
         self._session = Session(data, str(Recipe(recipe)), self.send, self._on_job_end)
         super().__init__(recipe=recipe, view=view)
         self._session.refresh()
@@ -106,7 +119,7 @@ class Builder(anywidget.AnyWidget):
         # A constructor that failed leaves a widget that is closed all the same.
         if hasattr(self, "_session"):
             self._session.jobs.drop_all()
-            self._watch_cells(False)
+            self._cells.stop()
         super().close()
 
     def show_alone(self) -> None:
@@ -121,21 +134,10 @@ class Builder(anywidget.AnyWidget):
         self._update_snapshots()
 
     def _count_view(self, has_opened: bool) -> None:
-        """Only a builder that someone can see follows the notebook's variables."""
-        self._views = max(0, self._views + (1 if has_opened else -1))
-        self._watch_cells(self._views > 0)
+        self._cells.count_view(has_opened)
         if has_opened:
             self._session.refresh()
             self._session.replay()
-
-    def _watch_cells(self, is_wanted: bool) -> None:
-        hooks = {"pre_run_cell": self._before_cell, "post_run_cell": self._after_cell}
-        if not self._shell:
-            return
-        events = self._shell.events
-        for event, hook in hooks.items():
-            if is_wanted != (hook in events.callbacks[event]):
-                (events.register if is_wanted else events.unregister)(event, hook)
 
     def _before_cell(self, _: object) -> None:
         self.send({"type": "kernel", "isBusy": True})
@@ -149,7 +151,7 @@ class Builder(anywidget.AnyWidget):
     def _on_recipe(self, _: object) -> None:
         with self._lock:
             if self.recipe != str(Recipe(*self._session.chain)):
-                self._session.write(self.recipe)
+                answer(self._session, {"type": "write", "text": self.recipe})
 
     def _on_job_end(self, name: str) -> None:
         if name in ("chain", "suite"):
@@ -163,12 +165,3 @@ class Builder(anywidget.AnyWidget):
     def _sync(self) -> None:
         self.recipe = Recipe(*self._session.chain)
         self.set_trait("selection", dataclasses.asdict(self._session.data.selection))
-
-
-def _given(real: Source, others: Source) -> list[Offer]:
-    """Under distinct names, the real one first."""
-    rest = by_name(others)
-    name = name_of(real) or "real"
-    while name in rest:
-        name += " (real)"
-    return [given_offer(name, source) for name, source in ({name: real} | rest).items()]

@@ -15,6 +15,8 @@ from datasim_widgets.teaching.explaining import explaining
 
 
 def answer(session: Session, request: Message) -> None:
+    if session.data.shelf.has_changed_files():
+        session.refresh()
     match request["type"]:
         case "choose":
             session.data.choose(request["changes"])
@@ -32,8 +34,11 @@ def answer(session: Session, request: Message) -> None:
             session.write(str(Recipe(request["text"])))
         case "add" | "drop" | "remove" | "set":
             session.write(str(edited(session.chain, session.checked, request)))
-        case "undo" | "redo":
-            (session.history.undo if request["type"] == "undo" else session.history.redo)()
+        case "undo":
+            session.history.undo()
+            session.run_chain()
+        case "redo":
+            session.history.redo()
             session.run_chain()
         case "start" if request["job"] == "chain":
             session.run_chain()
@@ -47,7 +52,6 @@ def answer(session: Session, request: Message) -> None:
 def _run(session: Session, request: Message) -> Run[object] | None:
     """None if the request was overtaken by a change to the chain."""
     data = session.data
-    real = data.offers.get(data.selection.real or "")
     match request["job"]:
         case "inspect":
             output = session.outputs.get(request["position"])
@@ -66,9 +70,9 @@ def _run(session: Session, request: Message) -> Run[object] | None:
         case "gallery":
             return runs.gallery_run(data.chosen)
         case "tools":
-            return listing_tools(real)
+            return listing_tools(data.real)
         case "tool":
-            real = real or session.chosen.real
+            real = data.real or session.chosen.real
             other = data.chosen.others.get(request["other"]) if data.chosen else None
             return tool_run(ToolCall.of(request["name"], real, other, request["texts"]))
         case "export":

@@ -14,10 +14,9 @@ class History:
         self.later: list[str] = []
 
     def record(self, text: str) -> None:
-        if text != self.current:
-            self.earlier.append(self.current)
-            self.later.clear()
-            self.current = text
+        self.earlier.append(self.current)
+        self.later.clear()
+        self.current = text
 
     def undo(self) -> None:
         if self.earlier:

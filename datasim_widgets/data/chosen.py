@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from datasim.core.errors import DataError
 from datasim.core.shape import Shape
@@ -12,33 +12,44 @@ from datasim.recipe.previews import Previews
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.inquiry import Inquiry
 from datasim.verdict.study import Study, View
-from datasim_widgets.data.offers import Offer
-from datasim_widgets.data.selection import Selection
+from datasim_widgets.data.offer import Offer
+from datasim_widgets.data.selection import READING, Selection
 
 
 class Chosen:
     """Raises a `DatasimError` if they cannot be compared."""
 
     def __init__(
-        self, real: Offer, others: Sequence[Offer], selection: Selection, resamples: int | None
+        self, offers: Mapping[str, Offer], selection: Selection, resamples: int | None
     ) -> None:
-        self.real, self.selection, self.resamples = real, selection, resamples
+        """The real data must be among `offers`. Other datasets that are not are left out."""
+        self.selection, self.resamples = selection, resamples
+        self.real, self.holdout = offers[selection.real or ""], offers.get(selection.holdout or "")
+        others = [
+            offers[name] for name in selection.others if name in offers.keys() - {self.real.name}
+        ]
         uses = Counter(offer.label for offer in others)
         self.others = {each.label if uses[each.label] == 1 else each.name: each for each in others}
-        self._real = as_dataset(real.value, name=real.label)
-        self.inquiry(None)
-        self.study = self.study_of(list(self.others))
+        self._real = as_dataset(self.real.value, name=self.real.label)
+        self.inquiry(None)  # Refuses a bad seed or tolerance now.
+        self.study = self._study_of(list(self.others), self.holdout, needs_samples=False)
         self._loaded = functools.cache(self._load)
         self._previews = functools.cache(_previews_of)
         self._view(())
 
-    def study_of(self, names: Sequence[str], needs_samples: bool = False) -> Study:
-        others = {name: self.others[name].value for name in names}
-        options = {key: value for key, value in self.selection.options.items() if key != "seed"}
-        return Study(self._real, others, needs_samples=needs_samples, **options)
+    def sampled_study(self, *names: str) -> Study:
+        """With only these others. A single series is cut into windows."""
+        return self._study_of(names, None, needs_samples=True)
+
+    def suite_study(self) -> Study:
+        if self.study.source.has_samples:
+            return self.study
+        return self._study_of(list(self.others), self.holdout, needs_samples=True)
 
     def inquiry(self, recipe: Recipe | None) -> Inquiry:
-        return Inquiry.of(recipe, self.resamples, self.selection.seed)
+        return Inquiry.of(
+            recipe, self.resamples, **self.selection.only("seed", "target", "tolerance")
+        )
 
     def shape_for(self, chain: Chain) -> Shape:
         """What a chain starts from: table blocks see more columns than others."""
@@ -46,6 +57,12 @@ class Chosen:
 
     def previews_for(self, chain: Chain) -> Previews:
         return self._previews(self._view(chain))
+
+    def _study_of(self, names: Sequence[str], holdout: Offer | None, needs_samples: bool) -> Study:
+        others = {name: self.others[name].value for name in names}
+        options = self.selection.only(*READING, "scale", "paired")
+        unseen = holdout and holdout.value
+        return Study(self._real, others, holdout=unseen, needs_samples=needs_samples, **options)
 
     def _view(self, chain: Chain) -> View:
         if chain:

@@ -8,6 +8,12 @@ from typing import Any
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import shown
 
+LISTS = ("others", "files")
+DATASETS = ("real", "holdout", *LISTS)
+NAMES = ("real", "holdout", "entity", "time")
+READING = ("window", "entity", "time")
+"""The options that `datasim.load` takes too."""
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -15,36 +21,44 @@ class Selection:
     others: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     """Every file opened so far."""
+    holdout: str | None = None
     window: int | None = None
     entity: str | None = None
     time: str | None = None
     seed: int = 0
     scale: bool = True
     paired: bool = False
+    target: str | int | None = None
+    tolerance: float = 0
 
     @property
     def names(self) -> list[str]:
-        return [] if self.real is None else [self.real, *self.others]
+        """Of the datasets in use, each once."""
+        used = () if self.real is None else (self.real, *self.others, self.holdout)
+        return [name for name in dict.fromkeys(used) if name is not None]
 
     @property
     def options(self) -> dict[str, Any]:
-        """The arguments of `compare` that are not at their defaults."""
+        """The arguments of `compare` that are not at their defaults, apart from datasets."""
         return {
             field.name: getattr(self, field.name)
             for field in dataclasses.fields(self)
-            if field.name not in ("real", "others", "files")
-            and getattr(self, field.name) != field.default
+            if field.name not in DATASETS and getattr(self, field.name) != field.default
         }
+
+    def only(self, *keys: str) -> dict[str, Any]:
+        """Some of the `options`."""
+        return {key: value for key, value in self.options.items() if key in keys}
 
     def changed(self, changes: Mapping[str, Any]) -> "Selection":
         """With values from the view, or from a notebook's metadata, where anything may stand."""
         known: dict[str, Any] = {}
         for key, value in changes.items():
-            if key in ("others", "files"):
+            if key in LISTS:
                 is_valid = isinstance(value, list) and all(isinstance(name, str) for name in value)
             else:
-                is_valid = key not in ("real", "entity", "time") or isinstance(value, str | None)
+                is_valid = key not in NAMES or isinstance(value, str | None)
             if not is_valid or key not in vars(self):
                 raise DatasimError(f"A selection cannot have {key} = {shown(value)}. Choose again.")
-            known[key] = tuple(dict.fromkeys(value)) if key in ("others", "files") else value
+            known[key] = tuple(dict.fromkeys(value)) if key in LISTS else value
         return dataclasses.replace(self, **known)

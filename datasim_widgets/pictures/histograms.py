@@ -1,6 +1,7 @@
 """How one column is distributed in each dataset."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from datasim_widgets.pictures.picture import Picture, Ruler
 BINS = 24
 OUTLYING = 0.002
 MOST_ROWS = 100_000
+MOST_VALUES = 4_000_000
 
 
 def histograms(sides: Sequence[Side], sliders: list[tuple[Axis, int]]) -> Picture:
@@ -43,8 +45,9 @@ def _column(side: Side, at: int) -> Array:
     if side.pending:
         values = side.some_samples
     else:
+        rows = min(MOST_ROWS, math.ceil(MOST_VALUES / math.prod(side.shape.sizes[1:])))
         # One column alone reads best in its own units.
-        values = dataclasses.replace(side.data, divisors=None).thinned(MOST_ROWS).whole()
+        values = dataclasses.replace(side.data, divisors=None).thinned(rows).whole()
     return values.reshape(len(values), -1)[:, at]
 
 

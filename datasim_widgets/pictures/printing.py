@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from datasim.core.phrases import shortened
 from datasim.core.shape import Array
 from datasim.report.charts import OTHER_COLOUR, REAL_COLOUR, Chart
 from datasim_widgets.pictures.picture import Picture, Ruler
@@ -78,7 +79,7 @@ def _label(side: Axis, ruler: Ruler, count: int) -> None:
     places = range(0, count, -(-count // MOST_TICKS))
     labels = ruler.axis.labels
     texts = [
-        labels[at * ruler.stride][:LONGEST_LABEL] if labels else str(at * ruler.stride)
+        shortened(labels[at * ruler.stride], LONGEST_LABEL) if labels else str(at * ruler.stride)
         for at in places
     ]
     is_slanted = bool(labels) and side is side.axes.xaxis

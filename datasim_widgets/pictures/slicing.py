@@ -1,15 +1,14 @@
-"""Cutting a step's output down to what a screen can show."""
+"""Choosing which part of a step's output to draw, and how."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-import numpy as np
-
-from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Axis, Shape
 from datasim.recipe.previews import Side, StepOutput
 from datasim_widgets.pictures.histograms import histograms
 from datasim_widgets.pictures.picture import Picture, Ruler
+from datasim_widgets.pictures.reducing import matrix_of
 
 IMAGE_SIDE = 128
 CURVE_POINTS = 512
@@ -35,29 +34,24 @@ def picture_of(output: StepOutput, at: Mapping[str, int], averaged: bool = False
 
 def _sliced(sides: Sequence[Side], at: Mapping[str, int]) -> Picture:
     shapes = [side.shape for side in sides]
-    has_samples = shapes[0].leads_with_samples
-    fixed = max(shapes[0].rank - 2, has_samples)
+    fixed = max(shapes[0].rank - 2, shapes[0].leads_with_samples)
     # Series, and sets of samples, may differ in length.
     by_axis = list(zip(*shapes, strict=True))
     sliders = _sliders([min(axes, key=_size) for axes in by_axis[:fixed]], at)
     drawn = [max(axes, key=_size) for axes in by_axis[fixed:]] or [Axis("value", 1, ("",))]
+    is_turned = len(drawn) == 2 and _is_line_each(drawn[0], drawn[1])
+    way = -1 if is_turned else 1
+    kind = _kind(drawn[::way])
+    most = IMAGE_SIDE if kind == "image" else CURVE_POINTS
+    rulers = [Ruler(axis, math.ceil(axis.size / most)) for axis in drawn]
     index = tuple(position for _, position in sliders)
-    slices = [
-        side.sample(index[0])[index[1:]] if has_samples else side.data.whole()[index]
-        for side in sides
-    ]
-    if len(drawn) == 2 and _is_line_each(drawn[0], drawn[1]):
-        drawn, slices = drawn[::-1], [values.T for values in slices]
-    kind = _kind(drawn)
-    rulers = [
-        Ruler(axis, math.ceil(axis.size / (IMAGE_SIDE if kind == "image" else CURVE_POINTS)))
-        for axis in drawn
-    ]
+    matrices = [matrix_of(side, index, [ruler.stride for ruler in rulers]) for side in sides]
     panels = [
-        (side.data.name, _reduced(np.atleast_1d(values), rulers))
-        for side, values in zip(sides, slices, strict=True)
+        (side.data.name, matrix.T if is_turned else matrix)
+        for side, matrix in zip(sides, matrices, strict=True)
     ]
-    return Picture(kind, panels, rulers[0], rulers[1] if len(rulers) > 1 else None, sliders)
+    rows, *columns = rulers[::way]
+    return Picture(kind, panels, rows, columns[0] if columns else None, sliders)
 
 
 def _kind(drawn: Sequence[Axis]) -> Literal["image", "lines", "bars"]:
@@ -79,15 +73,6 @@ def _sliders(axes: Sequence[Axis], at: Mapping[str, int]) -> list[tuple[Axis, in
 
 def _size(axis: Axis) -> int:
     return axis.size
-
-
-def _reduced(values: Array, rulers: Sequence[Ruler]) -> Array:
-    for axis, ruler in enumerate(rulers):
-        starts = np.arange(0, values.shape[axis], ruler.stride)
-        counts = np.diff(starts, append=values.shape[axis])
-        sums = np.add.reduceat(values, starts, axis=axis).swapaxes(axis, -1)
-        values = (sums / counts).swapaxes(axis, -1)
-    return values.reshape(len(values), -1)
 
 
 def can_average(shape: Shape) -> bool:

@@ -1,18 +1,19 @@
 """What the builder does, as Python and as a command. Every name in them is quoted."""
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from datasim.core.phrases import listed
 from datasim.recipe.recipe import Recipe
 from datasim_widgets.chain.editing import is_closed
 from datasim_widgets.data.chosen import Chosen
-from datasim_widgets.data.offers import Offer, keep_in, variables
+from datasim_widgets.data.offer import Offer
+from datasim_widgets.data.selection import READING
+from datasim_widgets.data.variables import keep_in, variables
 from datasim_widgets.results.tools import ToolCall
 
 LONGEST_LINE = 80
-READING = ("window", "entity", "time")
 
 
 class Python:
@@ -29,16 +30,18 @@ class Python:
             return self._cell(function, [self._loaded(chosen.real, chosen)], {})
         real = self._name(chosen.real)
         others = [f"{name!r}: {self._name(offer)}" for name, offer in chosen.others.items()]
-        options = _options(chosen, recipe)
-        return self._cell("datasim.compare", [real, f"{{{', '.join(others)}}}"], options)
+        datasets = [real, f"{{{', '.join(others)}}}"]
+        if chosen.holdout:
+            datasets.append(f"holdout={self._name(chosen.holdout)}")
+        return self._cell("datasim.compare", datasets, _options(chosen, recipe))
 
     def searching(self, chosen: Chosen, other: str) -> str:
         datasets = [self._loaded(each, chosen) for each in (chosen.real, chosen.others[other])]
-        return self._cell("datasim.search", datasets, _only(["seed"], chosen))
+        return self._cell("datasim.search", datasets, chosen.selection.only("seed"))
 
     def rating(self, chosen: Chosen, recipe: Recipe) -> str:
         arguments = [repr(str(recipe)), self._loaded(chosen.real, chosen)]
-        return self._cell("datasim.validate", arguments, _only(["seed"], chosen))
+        return self._cell("datasim.validate", arguments, chosen.selection.only("seed"))
 
     def calling(self, call: ToolCall) -> str:
         real, *other = map(self._name, call.datasets)
@@ -53,7 +56,7 @@ class Python:
         return "\n".join([*dict.fromkeys(imports), "", *self._setup, body])
 
     def _loaded(self, offer: Offer, chosen: Chosen) -> str:
-        name, reading = self._name(offer), _keywords(_only(READING, chosen))
+        name, reading = self._name(offer), _keywords(chosen.selection.only(*READING))
         return f"datasim.load({', '.join([name, *reading])})" if reading else name
 
     def _name(self, offer: Offer) -> str:
@@ -74,11 +77,16 @@ def command(chosen: Chosen, recipe: Recipe | None) -> tuple[str, str]:
     """For a POSIX shell; and a sentence on the files that must be saved first, if any."""
     offers = [chosen.real, *chosen.others.values()]
     stand_ins = ["real", *(f"other{at}" for at in range(1, len(offers)))]
+    if chosen.holdout:
+        offers.append(chosen.holdout)
+        stand_ins.append("holdout")
     paths = [
         offer.path or stand_in + (".csv" if offer.columns else ".npy")
         for offer, stand_in in zip(offers, stand_ins, strict=True)
     ]
     words = ["datasim", "compare", *(f"./{path}" if path[0] == "-" else path for path in paths)]
+    if chosen.holdout:
+        words.insert(-1, "--holdout")
     for key, value in _options(chosen, recipe).items():
         if isinstance(value, bool):
             words.append(f"--{key}" if value else f"--no-{key}")
@@ -91,10 +99,6 @@ def command(chosen: Chosen, recipe: Recipe | None) -> tuple[str, str]:
 def _options(chosen: Chosen, recipe: Recipe | None) -> dict[str, object]:
     more = {"recipe": recipe and str(recipe), "resamples": chosen.resamples}
     return {k: v for k, v in more.items() if v is not None} | chosen.selection.options
-
-
-def _only(keys: Iterable[str], chosen: Chosen) -> dict[str, object]:
-    return {key: value for key, value in chosen.selection.options.items() if key in keys}
 
 
 def _keywords(options: Mapping[str, object]) -> list[str]:

@@ -63,6 +63,7 @@ def _judgement(dataset: Judgement) -> Message:
         "rank": dataset.rank,
         "verdict": dataset.verdict,
         "summary": wording.summary(dataset),
+        "utility": dataset.utility and wording.utility_text(dataset),
         "checks": list(map(_check, dataset.checks)),
         # One with a recipe and no magnitude only repeats the distance.
         "findings": [_finding(f) for f in dataset.findings if f.magnitude or not f.recipe],

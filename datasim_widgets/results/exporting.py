@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from datasim.core.errors import DatasimError
 from datasim.core.events import Run
@@ -11,7 +12,6 @@ from datasim_widgets.pictures.printing import chart_of
 from datasim_widgets.pictures.slicing import picture_of
 from datasim_widgets.results.code import Python, command
 from datasim_widgets.results.files import File, file_of, images_file
-from datasim_widgets.results.tools import ToolResult
 from datasim_widgets.session import Session
 
 STEMS = {"chain": "result", "suite": "report", "search": "suggestions"}
@@ -32,13 +32,10 @@ def exporting(session: Session, request: Message) -> Run[None]:
 
 
 def _python(session: Session, request: Message, recipe: Recipe | None) -> str:
-    python = Python(session.data.namespace)
+    python = Python(session.data.shelf.namespace)
     match request["subject"]:
         case "tool":
-            product = session.jobs.product("tool")
-            if not isinstance(product, ToolResult):
-                raise DatasimError("There is no result to export yet. Wait for the run to end.")
-            return python.calling(product.call)
+            return python.calling(_product(session, "tool").call)
         case "search":
             return python.searching(session.chosen, request["other"])
         case "rating":
@@ -56,7 +53,13 @@ def _file(session: Session, request: Message) -> File:
         steps = session.chain[: position + 1]
         chart = chart_of(picture, str(Recipe(*steps)))
         return images_file([chart], steps[-1].name if steps else "data")
-    return file_of(session.jobs.product(subject), request["kind"], STEMS.get(subject, subject))
+    return file_of(_product(session, subject), request["kind"], STEMS.get(subject, subject))
+
+
+def _product(session: Session, job: str) -> Any:
+    if (product := session.jobs.product(job)) is None:
+        raise DatasimError("There is no result to export yet. Wait for the run to end.")
+    return product
 
 
 def _recipe_file(recipe: Recipe) -> File:

@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Sequence
 from typing import Any
 
-from datasim.core.errors import DatasimError
 from datasim.core.spreadsheets import csv_text
 from datasim.report.charts import Chart
 from datasim_widgets.results.tools import ToolResult
@@ -16,8 +15,6 @@ File = tuple[str, bytes]
 
 def file_of(product: Any, kind: str, stem: str) -> File:
     """A job's product as "csv", "html", "json" or "images"."""
-    if product is None:
-        raise DatasimError("There is no result to export yet. Wait for the run to end.")
     result, table = product, None
     if isinstance(product, ToolResult):
         result, table, stem = product.outcome.result, product.outcome.table, product.call.tool.name

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from datasim.core.errors import DatasimError
-from datasim.core.events import Run
+from datasim.core.events import Event, Run, relayed
 from datasim.core.shape import STEP
 from datasim.recipe.library import named_recipes
 from datasim.recipe.previews import StepOutput
@@ -44,7 +44,8 @@ def chain_run(
                 yield event
         if problem or not (chosen.others and is_closed(chain)):
             return None
-        report = yield from _posting(comparing(chosen.study, chosen.inquiry(Recipe(*chain))))
+        run = comparing(chosen.study, chosen.inquiry(Recipe(*chain)))
+        report = yield from relayed(run, _posted)
     except Exception as error:
         # An error that names no step belongs to the one at work.
         vars(error)["position"] = problem_of(error, at_work)["position"]
@@ -53,15 +54,9 @@ def chain_run(
     return report
 
 
-def _posting(run: Run[Report]) -> Run[Report]:
+def _posted(event: Event) -> Event:
     """Show each distance, and then its floor, while the verdicts are still to come."""
-    while True:
-        try:
-            event = next(run)
-        except StopIteration as stop:
-            report: Report = stop.value
-            return report
-        yield Post(describing.check_message(event)) if isinstance(event, Check) else event
+    return Post(describing.check_message(event)) if isinstance(event, Check) else event
 
 
 def inspecting(output: StepOutput, at: Mapping[str, int], averaged: bool) -> Run[None]:
@@ -73,16 +68,13 @@ def inspecting(output: StepOutput, at: Mapping[str, int], averaged: bool) -> Run
 
 
 def suite_run(chosen: Chosen) -> Run[Report]:
-    study = chosen.study
-    if not study.source.has_samples:
-        study = chosen.study_of(list(chosen.others), needs_samples=True)
-    report = yield from comparing(study, chosen.inquiry(None))
+    report = yield from comparing(chosen.suite_study(), chosen.inquiry(None))
     yield Post(describing.report_message(report))
     return report
 
 
 def search_run(chosen: Chosen, other: str) -> Run[object]:
-    study = chosen.study_of([other], needs_samples=True)
+    study = chosen.sampled_study(other)
     recipes = list(dict.fromkeys(usual_candidates(study)))
     search = yield from searching(study, recipes, SUGGESTIONS, chosen.selection.seed)
     yield Post(describing.search_message(search, other))
@@ -91,7 +83,7 @@ def search_run(chosen: Chosen, other: str) -> Run[object]:
 
 def rating_run(chosen: Chosen, recipe: Recipe) -> Run[object]:
     inquiry = Inquiry.of(recipe, RESAMPLES, chosen.selection.seed, copies=False)
-    rating = yield from validating(chosen.study_of([], needs_samples=True), inquiry, TRIALS)
+    rating = yield from validating(chosen.sampled_study(), inquiry, TRIALS)
     yield Post(describing.rating_message(rating))
     return rating
 
