@@ -1,9 +1,10 @@
-import { element } from "./dom";
+import { element, group } from "./dom";
 import type { Host } from "./host";
 import { icon, type IconName } from "./icons";
 import type { Job, Jobs } from "./jobs";
-import type { ExportKind, Posts, Subject } from "./messages";
 import type { Notice } from "./notices";
+import type { Posts } from "./posts";
+import type { ExportKind, Subject } from "./requests";
 
 const BUTTONS: Record<Exclude<ExportKind, "recipe">, [IconName, string, string]> = {
   python: ["code", "Python", "Insert the same in Python as a new cell"],
@@ -40,17 +41,14 @@ export class Exports {
     this.job.start({ job: "export", kind, ticket, ...subject });
   }
 
-  bar(kinds: (keyof typeof BUTTONS)[], subject: () => Subject): HTMLElement {
+  /** `subject` is read at each click. */
+  bar(kinds: (keyof typeof BUTTONS)[], subject: Subject): HTMLElement {
     const buttons = kinds.map((kind) => {
       const [picture, text, title] = BUTTONS[kind];
-      const onclick = () => this.request(kind, subject());
+      const onclick = () => this.request(kind, subject);
       return element("button", { className: "ds-tool", title, onclick }, icon(picture), text);
     });
-    return element(
-      "div",
-      { className: "ds-exports", role: "group", ariaLabel: "Export" },
-      ...buttons,
-    );
+    return group("ds-exports", "Export", ...buttons);
   }
 
   private async deliver(post: Posts["export"], content?: DataView): Promise<void> {

@@ -1,4 +1,6 @@
-import { box, element, labelled, option, remembered, span, textField } from "./dom";
+import { dropDown, labelled, option, textField } from "./controls";
+import { box, element, group, span } from "./dom";
+import { remembered } from "./focus";
 import type { Field } from "./messages";
 
 type Commit = (text: string) => void;
@@ -15,8 +17,7 @@ export function form(
     if (field.isList && field.options.length) return boxes(field, focus, commit);
     const control = field.options.length
       ? list(field, commit)
-      : textField({ value: field.value, placeholder: field.default }, commit);
-    control.name = field.name;
+      : textField({ name: field.name, value: field.value, placeholder: field.default }, commit);
     const row = labelled(field.name, remembered(control, focus), tooltip(field));
     row.append(span("ds-field-help", field.help));
     return row;
@@ -31,10 +32,8 @@ function list(field: Field, commit: Commit): HTMLSelectElement {
   if (!options.some(({ value }) => value === field.value)) {
     options.push({ value: field.value, label: field.value });
   }
-  const select = element("select", {}, ...options.map(({ value, label }) => option(value, label)));
-  select.value = field.value;
-  select.onchange = () => commit(select.value);
-  return select;
+  const nodes = options.map(({ value, label }) => option(value, label));
+  return dropDown(field.name, nodes, field.value, commit);
 }
 
 function boxes(field: Field, focus: string, commit: Commit): HTMLElement {
@@ -42,16 +41,11 @@ function boxes(field: Field, focus: string, commit: Commit): HTMLElement {
     remembered(element("input", { type: "checkbox", value, checked: isTicked }), focus + value),
   );
   const labels = ticks.map((tick, at) => labelled(field.options[at]!.label, tick));
-  const properties = { role: "group", ariaLabel: field.name, title: tooltip(field) };
-  const group = element(
-    "div",
-    properties,
-    span("ds-label", field.name),
-    box("ds-ticks", ...labels),
-  );
-  group.onchange = () => {
+  const row = group("", field.name, span("ds-label", field.name), box("ds-ticks", ...labels));
+  row.title = tooltip(field);
+  row.onchange = () => {
     const values = ticks.filter((tick) => tick.checked).map((tick) => tick.value);
     commit(values.length ? `[${values.join(", ")}]` : "");
   };
-  return group;
+  return row;
 }

@@ -1,6 +1,7 @@
 /** What JupyterLab does for a builder. They are separate bundles, and meet through a DOM event. */
 
-import type { Ask, Selection } from "./messages";
+import type { Selection } from "./messages";
+import type { Ask } from "./requests";
 
 export interface State {
   recipe: string;

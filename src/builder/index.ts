@@ -1,9 +1,10 @@
 import type { Render } from "@anywidget/types";
 
-import type { Ask, Message, Pane } from "./messages";
+import type { Message, Pane } from "./messages";
 import type { WidgetManager } from "./pictures/bqplot";
-import "./styles/index.css";
+import type { Ask } from "./requests";
 import { View } from "./view";
+import "./styles/index.css";
 
 const render: Render<{ view: Pane }> = ({ model, el }) => {
   const manager = model.widget_manager as unknown as WidgetManager;

@@ -1,5 +1,8 @@
-import { box, button, element, fill, span } from "./dom";
-import type { Ask, JobMessage, JobName, Posts, Problem, Start } from "./messages";
+import { button } from "./controls";
+import { box, complaint, element, fill, span, type Child } from "./dom";
+import type { JobMessage, Problem } from "./messages";
+import type { Posts } from "./posts";
+import type { Ask, JobName, Start } from "./requests";
 
 export type Handlers = {
   [Type in keyof Posts]?: (post: Posts[Type], buffers: DataView[]) => void;
@@ -58,10 +61,7 @@ export class Job {
         return this.end("stopped", span("ds-job-label", "Stopped."), this.again());
       case "failed":
         if (this.handlers.failed?.(message.problem)) return this.end("failed");
-        return this.end(
-          "failed",
-          element("div", { className: "ds-problem", role: "alert" }, message.problem.text),
-        );
+        return this.end("failed", complaint(message.problem.text));
       case "done":
         return this.end("done");
       default:
@@ -84,12 +84,12 @@ export class Job {
     return start && button("Run again", () => this.start(start));
   }
 
-  private end(state: string, ...children: (HTMLElement | undefined)[]): void {
+  private end(state: string, ...children: Child[]): void {
     this.show(state, ...children);
     this.handlers.ended?.();
   }
 
-  private show(state: string, ...children: (HTMLElement | undefined)[]): void {
+  private show(state: string, ...children: Child[]): void {
     this.node.dataset.state = state;
     fill(this.node, ...children);
   }

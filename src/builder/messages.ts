@@ -1,4 +1,7 @@
-/** What passes between the view and the kernel, whose side is in `datasim_widgets/`. */
+/** What the kernel tells the view. Its side is in `datasim_widgets/`. */
+
+import type { Posts } from "./posts";
+import type { JobName } from "./requests";
 
 export type Pane = "result" | "suite" | "gallery" | "explain" | "tools";
 
@@ -6,12 +9,15 @@ export interface Selection {
   real: string | null;
   others: string[];
   files: string[];
+  holdout: string | null;
   window: number | null;
   entity: string | null;
   time: string | null;
   seed: number;
   scale: boolean;
   paired: boolean;
+  target: string | number | null;
+  tolerance: number;
 }
 
 interface Outdating {
@@ -86,111 +92,6 @@ export interface ChainMessage extends Outdating {
   canRedo: boolean;
 }
 
-export interface Axis {
-  name: string;
-  size: number;
-  labels: string[] | null;
-}
-
-export interface Check {
-  recipe: string;
-  name?: string;
-  distance: number;
-  floor: { low: number; median: number; high: number } | null;
-  texts: { distance: string; floor: string; p: string };
-}
-
-export interface Finding {
-  text: string;
-  weight: string;
-  features: string[];
-  recipe: string | null;
-  html: string | null;
-}
-
-export interface Judgement {
-  name: string;
-  rank: number;
-  verdict: string | null;
-  summary: string;
-  checks: Check[];
-  findings: Finding[];
-}
-
-export interface TinyArray {
-  axes: Axis[];
-  values: (number | null)[];
-}
-
-export interface Tool {
-  name: string;
-  title: string;
-  summary: string;
-  compares: boolean;
-  fields: Field[];
-}
-
-/** What jobs post, by type. */
-export interface Posts {
-  /** The slots where each block of the palette, and each step of the chain, may be dropped. */
-  fits: {
-    blocks: Record<string, number[]>;
-    /** What each block would give in each of its slots. A measure gives null. */
-    links: Record<string, (Link | null)[]>;
-    steps: number[][];
-    /** The family of the usual next step. */
-    next: string | null;
-  };
-  /** Comes with one buffer of 64-bit floats per panel. */
-  picture: {
-    position: number;
-    kind: "image" | "lines" | "bars";
-    unit: string;
-    panels: { name: string; rows: number }[];
-    rows: Axis & { stride: number };
-    columns: (Axis & { stride: number }) | null;
-    sliders: (Axis & { at: number })[];
-    canAverage: boolean;
-    isAveraged: boolean;
-  };
-  check: { dataset: string; check: Check };
-  report: { datasets: Judgement[]; notes: string[] };
-  suggestions: { other: string; tried: number; checks: Check[] };
-  rating: {
-    trials: number;
-    falseAlarms: number;
-    found: number;
-    faults: { name: string; unit: string; rates: { strength: number; detected: number }[] }[];
-  };
-  gallery: {
-    recipes: {
-      name: string;
-      recipe: string;
-      question: string;
-      detects: string[];
-      objection: string | null;
-    }[];
-  };
-  lesson: Record<
-    "name" | "family" | "summary" | "formula" | "shape" | "source" | "example",
-    string
-  > & {
-    details: string[];
-  };
-  /** For each output cell, the input cells that make it, and those that only sway it. */
-  trial: {
-    text: string;
-    inputs: TinyArray[];
-    output: TinyArray;
-    makers: number[][];
-    swayers: number[][];
-  };
-  tools: { tools: Tool[] };
-  outcome: { title: string; html: string; table: [number, number] | null; hasCharts: boolean };
-  /** A file has a name and one buffer; code has a text. */
-  export: { ticket: number; name?: string; text?: string; note?: string };
-}
-
 export type Post = { [Type in keyof Posts]: { type: Type } & Posts[Type] }[keyof Posts];
 
 export type JobMessage = { job: JobName; run: number } & (
@@ -209,44 +110,3 @@ export type Message =
   | { type: "note"; text: string }
   | { type: "kernel"; isBusy: boolean }
   | { type: "answered" };
-
-/** A name from the palette, or the position of a step in the chain. */
-export type Item = string | number;
-
-export type Edit =
-  | { type: "add"; name: string }
-  | { type: "drop"; item: Item; slot: number }
-  | { type: "remove"; position: number }
-  | { type: "set"; position: number; name: string; text: string };
-
-export interface Viewpoint {
-  position: number;
-  at: Record<string, number>;
-  averaged: boolean;
-}
-
-export type ExportKind = "python" | "command" | "csv" | "html" | "json" | "images" | "recipe";
-export type Subject = { subject: JobName; other?: string } & Partial<Viewpoint>;
-
-export type Start =
-  | { job: "chain" | "suite" | "rating" | "gallery" | "tools" }
-  | { job: "search"; other: string }
-  | { job: "explain"; item: Item }
-  | { job: "tool"; name: string; other: string; texts: Record<string, string> }
-  | ({ job: "inspect" } & Viewpoint)
-  | ({ job: "export"; kind: ExportKind; ticket: number } & Subject);
-
-export type JobName = Start["job"];
-
-export type Request =
-  | { type: "hello" | "goodbye" | "ping" | "undo" | "redo" | "keep" }
-  | { type: "write"; text: string }
-  | { type: "choose"; changes: Partial<Selection> }
-  /** With `asReal` null, the kernel decides. */
-  | { type: "open"; paths: string[]; asReal: boolean | null }
-  | ({ type: "start" } & Start)
-  | { type: "stop"; job: JobName }
-  /** `names` are the steps that the user saw, so that an edit cannot hit the wrong one. */
-  | (Edit & { names: string[] });
-
-export type Ask = (request: Request) => void;

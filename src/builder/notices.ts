@@ -1,4 +1,5 @@
-import { box, button, element, fill, iconButton, span, type Child } from "./dom";
+import { button, iconButton } from "./controls";
+import { box, complaint, fill, status, type Child } from "./dom";
 import type { Problem } from "./messages";
 
 const PATIENCE_MS = 600;
@@ -9,13 +10,12 @@ const LOST = "The kernel has stopped. Run this cell again: the recipe is kept.";
 /** A problem, with a button for each recipe that would mend it. */
 export function problemBox({ text, fixes }: Problem, write: (text: string) => void): HTMLElement {
   const buttons = fixes.map(({ label, recipe }) => button(label, () => write(recipe)));
-  const properties = { className: "ds-problem", role: "alert" };
-  return element("div", properties, text, buttons.length > 0 && box("ds-actions", ...buttons));
+  return complaint(text, buttons.length > 0 && box("ds-actions", ...buttons));
 }
 
 /** One message at a time, until it is dismissed or the user moves on. */
 export class Notice {
-  readonly node = element("div", { className: "ds-notice", role: "status" });
+  readonly node = status("ds-notice");
 
   show(...children: Child[]): void {
     const dismiss = iconButton("remove", "Dismiss", () => this.clear());
@@ -23,7 +23,7 @@ export class Notice {
   }
 
   complain(text: string): void {
-    this.show(element("div", { className: "ds-problem", role: "alert" }, text));
+    this.show(complaint(text));
   }
 
   clear(): void {
@@ -35,14 +35,12 @@ export class Notice {
 
 /** Says so when the kernel cannot answer, and dims results that an unanswered edit will outdate. */
 export class KernelState {
-  readonly node = span("ds-kernel");
+  readonly node = status("ds-kernel");
   private unanswered = 0;
   private isBusy = false;
   private timer = 0;
 
-  constructor(private readonly setWaiting: (isWaiting: boolean) => void) {
-    this.node.role = "status";
-  }
+  constructor(private readonly setWaiting: (isWaiting: boolean) => void) {}
 
   asked(): void {
     this.unanswered += 1;

@@ -1,4 +1,5 @@
-import { element, iconButton, span } from "./dom";
+import { iconButton } from "./controls";
+import { element, group, span } from "./dom";
 import { icon } from "./icons";
 import type { ChainMessage, DataMessage } from "./messages";
 
@@ -8,7 +9,7 @@ export class Toolbar {
   readonly node: HTMLElement;
   private readonly buttons: Record<keyof ToolbarActions, HTMLButtonElement>;
 
-  constructor(actions: ToolbarActions, status: HTMLElement) {
+  constructor(actions: ToolbarActions, kernel: HTMLElement) {
     const properties = { className: "ds-tool ds-run", onclick: actions.suite };
     const { suite, undo, redo, open, save } = (this.buttons = {
       suite: element("button", properties, icon("run"), "Run default suite"),
@@ -18,12 +19,8 @@ export class Toolbar {
       save: iconButton("save", "Save the recipe", actions.save),
     });
     open.classList.add("ds-needs-host");
-    const parts = [suite, span("ds-divider"), undo, redo, open, save, status];
-    this.node = element(
-      "div",
-      { className: "ds-toolbar", role: "group", ariaLabel: "Actions" },
-      ...parts,
-    );
+    const parts = [suite, span("ds-divider"), undo, redo, open, save, kernel];
+    this.node = group("ds-toolbar", "Actions", ...parts);
   }
 
   show(data: DataMessage, chain: ChainMessage): void {

@@ -1,11 +1,15 @@
-import { DataBar } from "./data-bar";
-import { button, element, keepingFocus } from "./dom";
+import { button } from "./controls";
+import { DataBar } from "./data/bar";
+import { element } from "./dom";
 import { Exports } from "./exports";
+import { keepingFocus } from "./focus";
 import { CONNECT_EVENT, type Connection, type Host } from "./host";
 import { Jobs } from "./jobs";
-import type { Ask, ChainMessage, DataMessage, Message, Pane } from "./messages";
+import { listenForKeys } from "./keys";
+import type { ChainMessage, DataMessage, Message, Pane } from "./messages";
 import { KernelState, Notice } from "./notices";
 import type { WidgetManager } from "./pictures/bqplot";
+import type { Ask } from "./requests";
 import { Toolbar } from "./toolbar";
 import { Workbench } from "./workbench";
 
@@ -53,11 +57,12 @@ export class View {
       undo: () => ask({ type: "undo" }),
       redo: () => ask({ type: "redo" }),
       open: () => void this.openFiles([".recipe"], null),
+      search: () => this.workbench.palette.search.focus(),
       save: () => exports.request("recipe", { subject: "chain" }),
     };
     this.toolbar = new Toolbar(actions, this.kernel.node);
     this.node.append(this.toolbar.node, this.dataBar.node, this.notice.node, this.workbench.node);
-    this.node.addEventListener("keydown", (event) => this.handleKey(event));
+    listenForKeys(this.node, actions);
     this.arrival.observe(this.node);
     ask({ type: "hello" });
   }
@@ -155,30 +160,4 @@ export class View {
     if (!paths.length) return;
     this.ask({ type: "open", paths, asReal });
   }
-
-  private handleKey(event: KeyboardEvent): void {
-    const isCommand = event.ctrlKey || event.metaKey;
-    const key = event.key.toLowerCase();
-    // Otherwise "d d" on a focused button deletes the notebook's cell. Saving is harmless.
-    if (this.node.closest(".jp-Notebook") && !(isCommand && key === "s")) event.stopPropagation();
-    if (isTyping(event.target)) return;
-    if (isCommand && (key === "z" || key === "y")) {
-      this.ask({ type: key === "y" || event.shiftKey ? "redo" : "undo" });
-    } else if (key === "/" && !isCommand) {
-      this.workbench.palette.search.focus();
-    } else {
-      return;
-    }
-    event.preventDefault();
-    event.stopPropagation();
-  }
-}
-
-/** An empty search field has nothing of its own to undo. */
-function isTyping(target: EventTarget | null): boolean {
-  if (target instanceof HTMLTextAreaElement) return true;
-  if (!(target instanceof HTMLInputElement)) return false;
-  return (
-    ["text", "number"].includes(target.type) || (target.type === "search" && target.value !== "")
-  );
 }

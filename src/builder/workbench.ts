@@ -4,16 +4,7 @@ import { Palette } from "./chain/palette";
 import { box } from "./dom";
 import type { Exports } from "./exports";
 import type { Jobs } from "./jobs";
-import type {
-  Ask,
-  ChainMessage,
-  DataMessage,
-  Edit,
-  PaletteMessage,
-  Pane,
-  Posts,
-  Problem,
-} from "./messages";
+import type { ChainMessage, DataMessage, PaletteMessage, Pane, Problem } from "./messages";
 import type { Context } from "./panes/context";
 import { ExplainPane } from "./panes/explain";
 import { GalleryPane } from "./panes/gallery";
@@ -23,6 +14,8 @@ import { ToolsPane } from "./panes/tools";
 import type { WidgetManager } from "./pictures/bqplot";
 import { Inspector } from "./pictures/inspector";
 import { decoded } from "./pictures/picture";
+import type { Posts } from "./posts";
+import type { Ask, Edit } from "./requests";
 import { Tabs } from "./tabs";
 
 const names = (chain?: ChainMessage) => chain?.steps.map(({ name }) => name).join();

@@ -6,7 +6,7 @@ import type { Drag } from "@lumino/dragdrop";
 import { Panel } from "@lumino/widgets";
 
 import { CONNECT_EVENT, type Connection } from "../builder/host";
-import type { Ask, Request } from "../builder/messages";
+import type { Ask, Request } from "../builder/requests";
 import { kernelPath, METADATA, PanelHost } from "./hosts";
 
 const DRAGGED_FILES = "application/x-jupyter-icontents";

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import datasim
 from browser.expecting import downloaded, expect_results
+from datasim.report.wording import utility_text
 
 MARKUP = "<img src=x onerror=alert(1)>$a$"
 
@@ -127,3 +128,28 @@ def test_files_go_in_and_everything_comes_out(lab, rng):
     expect(lab.find(".ds-suite .ds-verdict")).to_have_text(["differs", "copies"])
     expect(lab.find(".ds-finding").first).to_contain_text(MARKUP)
     expect(lab.find("img")).to_have_count(0)
+
+
+def test_holdout_target_and_tolerance(lab, rng):
+    files = ["real.csv", "fake.csv", "unseen.csv"]
+    for name, shift in zip(files, (0, 0.5, 0), strict=True):
+        x = rng.normal(shift, size=300)
+        pd.DataFrame({"x": x, "y": x + rng.normal(size=300)}).to_csv(lab.file(name), index=False)
+    selection = {"real": files[0], "others": files[1:], "files": files}
+    lab.open_notebook("options.ipynb", recipe="mean | euclidean", selection=selection)
+    expect(lab.find(".ds-result .ds-verdict").first).to_have_text("differs")
+    lab.button("More options").click()
+    lab.find("[name=holdout]").select_option("unseen.csv")
+    lab.find("[name=target]").select_option("y")
+    lab.settle()
+    lab.find("[name=tolerance]").fill("1.5")
+    lab.find("[name=tolerance]").press("Enter")
+    real, fake, unseen = map(lab.file, files)
+    options = {"holdout": unseen, "target": "y", "tolerance": 1.5}
+    report = datasim.compare(real, fake, recipe="mean | euclidean", **options)
+    assert report.datasets[0].verdict == "matches"
+    expect_results(lab, report)
+    expect(lab.find(".ds-result")).to_contain_text(utility_text(report.datasets[0]))
+    expect(lab.find("[name=tolerance]")).to_be_focused()
+    lab.button("Run default suite").click()
+    expect(lab.find(".ds-suite")).to_contain_text("Predicting y")

@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import datasim
 from datasim.data.files import READERS
+from datasim_widgets.data.offer import Offer
+from datasim_widgets.data.variables import variables
 from widget.watching import Watched
 
 MAKE = "import numpy as np; rng = np.random.default_rng(0)\n"
@@ -118,3 +123,54 @@ def test_runs_of_one_generator_are_grouped(shell, windows):
     builder = Watched(windows, {"gan": [windows + 1, windows + 2]}, recipe="ks")
     assert [group.name for group in builder.report.groups] == ["gan"]
     assert builder.last("report")["notes"][0].startswith("gan: 2 runs")
+
+
+def test_a_file_that_is_saved_again_is_read_again(shell, windows):
+    np.save("real.npy", windows)
+    np.save("fake.npy", windows + 1)
+    builder = Watched("real.npy", "fake.npy", recipe="mean | euclidean")
+    assert builder.report
+    np.save("fake.npy", windows[:9] * 2)
+    builder.recipe = "ks"
+    expected = datasim.compare("real.npy", "fake.npy", recipe="ks", resamples=30)
+    assert builder.report.to_dict() == expected.to_dict()
+    Path("fake.npy").write_bytes(b"half")
+    shell.run("")
+    assert "Waiting for fake" in builder.last("data")["missing"]
+    np.save("fake.npy", windows[:9] * 2)
+    shell.run("")
+    Path("real.npy").unlink()
+    shell.run("")
+    assert builder.report.to_dict() == expected.to_dict()
+
+
+def test_a_change_to_one_long_sample_is_noticed():
+    offer = Offer("x", "x", np.zeros((1, 3_000_000)))
+    before = offer.fingerprint()
+    offer.value[0, -9:] = 1
+    assert offer.fingerprint() != before
+
+
+def test_dask_arrays_are_offered_and_watched_without_computing_them():
+    array = pytest.importorskip("dask.array")
+
+    def refuse(block):
+        raise AssertionError
+
+    lazy = array.zeros((40, 5, 2)).map_blocks(refuse, meta=np.empty((0, 0, 0)))
+    offers = list(variables({"plain": lazy, "named": xr.DataArray(lazy)}))
+    before = [offer.fingerprint() for offer in offers]
+    assert [offer.fingerprint() for offer in offers] == before
+    lazy[0] = 1
+    assert (len(offers), offers[0].fingerprint() == before[0]) == (2, False)
+
+
+def test_a_holdout_is_not_compared_and_goes_with_its_real_data(shell):
+    shell.run(MAKE + "real, fake, unseen = rng.random((3, 60, 2)); wide = rng.random((60, 5))")
+    builder = Watched(recipe="ks")
+    builder.ask("choose", changes={"holdout": "unseen", "target": 1})
+    assert builder.last("data")["compared"] == ["fake"]
+    builder.ask("choose", changes={"real": "wide"})
+    assert (builder.selection["holdout"], builder.selection["target"]) == (None, None)
+    builder.ask("choose", changes={"tolerance": -1})
+    assert "tolerance must be a number from 0" in builder.last("data")["problem"]

@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
+from datasim.data.dataset import Dataset
 from helpers import transform
 from widget.watching import Watched
 
@@ -47,3 +49,20 @@ def test_histograms_share_their_bins(shell, windows, recipe):
     builder = Watched(windows, windows + 1000, recipe=recipe)
     _, (real, other) = builder.inspect(2)
     assert real.ravel() @ other.ravel() == 0
+
+
+def test_a_very_long_series_is_read_in_part(shell, monkeypatch):
+    steps = np.arange(1_000_001.0)
+    series = Watched(
+        xr.DataArray(np.column_stack([steps, -steps]), dims=("step", "feature")), scale=False
+    )
+    series.posts("chain")
+    rows, read = Dataset.rows, []
+    monkeypatch.setattr(
+        Dataset, "rows", lambda *span: read.append(span[2] - span[1]) or rows(*span)
+    )
+    picture, (panel,) = series.inspect(-1)
+    stride = picture["rows"]["stride"]
+    means = np.array([cell.mean() for cell in np.split(steps, range(stride, len(steps), stride))])
+    assert_allclose(panel, np.column_stack([means, -means]), atol=stride / 200)
+    assert 0 < sum(read) < len(steps) / 7

@@ -160,3 +160,20 @@ def test_a_tool_is_run_stopped_and_its_table_kept(shell, table, release):
     builder.ask("keep")
     assert shell.user_ns["real_double"].equals(table * 2)
     assert builder.report.datasets[0].name == "real_double"
+
+
+def test_holdout_target_and_tolerance_reach_the_result_and_its_code(shell, rng):
+    for name, shift in (("real", 0), ("fake", 0.6), ("unseen", 0)):
+        x = rng.normal(shift, size=200)
+        pd.DataFrame({"x": x, "y": x + rng.normal(size=200)}).to_csv(f"{name}.csv", index=False)
+    options = {"holdout": "unseen.csv", "target": "y", "tolerance": 9}
+    builder = Watched("real.csv", "fake.csv", **options)
+    expected = datasim.compare("real.csv", "fake.csv", resamples=30, **options).to_dict()
+    (dataset,) = builder.start("suite")["report"]["datasets"]
+    assert dataset["utility"].startswith("Predicting y")
+    assert json.loads(builder.export("json", "suite")["buffers"][0]) == expected
+    assert run(builder.export("python", "suite")["text"], shell).to_dict() == expected
+    command = shlex.split(builder.export("command", "suite")["text"])
+    assert (
+        json.loads(subprocess.check_output([sys.executable, "-m", *command, "--json"])) == expected
+    )

@@ -1,6 +1,9 @@
-import { box, element, iconButton, remembered, span } from "../dom";
+import { disclosure, iconButton } from "../controls";
+import { box, element, span } from "../dom";
+import { remembered } from "../focus";
 import { form } from "../form";
-import type { Edit, Step } from "../messages";
+import type { Step } from "../messages";
+import type { Edit } from "../requests";
 
 const KEYS = "Alt+ArrowUp Alt+ArrowDown Delete";
 
@@ -51,12 +54,7 @@ export class Card {
     const fields = form(step.fields, `field ${position}`, (name, text) =>
       actions.edit({ type: "set", position, name, text }),
     );
-    const toggle = iconButton("settings", `Parameters of ${step.name}`, () => open(!this.isOpen));
-    const open = (isShown: boolean) => {
-      fields.hidden = !isShown;
-      toggle.ariaExpanded = String(isShown);
-    };
-    open(isOpen);
+    const toggle = disclosure(`Parameters of ${step.name}`, fields, isOpen);
     toggle.disabled = step.fields.length === 0;
     this.handle.append(toggle, iconButton("remove", `Remove ${step.name}`, remove));
     this.node.append((this.fields = fields));

@@ -1,8 +1,9 @@
-import { box, element, fill, heading, span } from "../dom";
-import type { ChainMessage, Edit, Link, Problem, Step } from "../messages";
+import { box, element, fill, group, heading, span, status } from "../dom";
+import type { ChainMessage, Link, Problem, Step } from "../messages";
 import { problemBox } from "../notices";
 import type { Picture } from "../pictures/picture";
 import { thumbnails } from "../pictures/thumbnails";
+import type { Edit } from "../requests";
 import { Card } from "./card";
 import { Dragging } from "./dragging";
 
@@ -16,7 +17,7 @@ export interface ChainActions {
 export class Chain {
   private readonly list = box("ds-chain");
   private readonly refusal = box("ds-refusal");
-  private readonly spoken = element("div", { className: "ds-spoken", role: "status" });
+  private readonly spoken = status("ds-spoken");
   private readonly text = element("textarea", {
     className: "ds-text",
     ariaLabel: "Recipe text",
@@ -24,9 +25,9 @@ export class Chain {
     spellcheck: false,
     rows: 1,
   });
-  readonly node = element(
-    "div",
-    { className: "ds-recipe", role: "group", ariaLabel: "Recipe" },
+  readonly node = group(
+    "ds-recipe",
+    "Recipe",
     box("ds-top", heading("Recipe")),
     this.list,
     this.refusal,

@@ -1,4 +1,5 @@
-import type { Item, Posts } from "../messages";
+import type { Posts } from "../posts";
+import type { Item } from "../requests";
 
 /** Carries a block from the palette or the chain to the nearest slot, lighting those that fit. */
 export class Dragging {

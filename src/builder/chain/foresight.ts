@@ -1,4 +1,6 @@
-import type { ChainMessage, Edit, Posts } from "../messages";
+import type { ChainMessage } from "../messages";
+import type { Posts } from "../posts";
+import type { Edit } from "../requests";
 
 /**
  * What a new block will do to the chain, from the fits that the kernel sent ahead.

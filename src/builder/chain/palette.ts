@@ -1,5 +1,8 @@
-import { box, element, fill, heading, iconButton, labelled, remembered, span } from "../dom";
-import type { Block, PaletteMessage, Posts } from "../messages";
+import { iconButton, labelled, tickBox } from "../controls";
+import { box, element, fill, group, heading, span } from "../dom";
+import { remembered } from "../focus";
+import type { Block, PaletteMessage } from "../messages";
+import type { Posts } from "../posts";
 import type { Dragging } from "./dragging";
 
 interface Family {
@@ -17,12 +20,12 @@ export class Palette {
     ariaLabel: "Search blocks",
     placeholder: "Search blocks",
   });
-  private readonly all = element("input", { type: "checkbox", name: "all" });
+  private readonly all = tickBox({ name: "all" }, () => this.filter());
   private readonly list = box("ds-families");
   private readonly none = box("ds-hint");
-  readonly node = element(
-    "div",
-    { className: "ds-palette", role: "group", ariaLabel: "Blocks" },
+  readonly node = group(
+    "ds-palette",
+    "Blocks",
     box("ds-top", heading("Blocks"), labelled("also those that do not fit", this.all)),
     this.search,
     this.none,
@@ -38,7 +41,7 @@ export class Palette {
     private readonly add: (name: string) => void,
     private readonly explain: (name: string) => void,
   ) {
-    this.search.oninput = this.all.onchange = () => this.filter();
+    this.search.oninput = () => this.filter();
     this.search.onkeydown = ({ key }) => void (key === "Enter" && this.addBestMatch());
     this.node.addEventListener("keydown", (event) => this.walk(event));
   }

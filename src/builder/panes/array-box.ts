@@ -1,6 +1,6 @@
-import { counting } from "../dom";
 import { svg } from "../icons";
-import type { Axis } from "../messages";
+import { counting } from "../numbers";
+import type { Axis } from "../posts";
 
 const LONGEST_EDGE = 72;
 const LARGEST_CELL = 12;

@@ -1,5 +1,6 @@
-import { amount, box, counting, element } from "../dom";
-import type { Axis, TinyArray } from "../messages";
+import { box, element } from "../dom";
+import { amount, counting } from "../numbers";
+import type { Axis, TinyArray } from "../posts";
 
 const label = ({ labels }: Axis, at: number) => labels?.[at] ?? String(at);
 

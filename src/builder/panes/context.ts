@@ -1,6 +1,6 @@
 import type { Exports } from "../exports";
 import type { Jobs } from "../jobs";
-import type { Ask } from "../messages";
+import type { Ask } from "../requests";
 
 /** What a pane may use of the builder around it. */
 export interface Context {

@@ -1,5 +1,5 @@
 import { box, element, span, type Child } from "../dom";
-import type { Check } from "../messages";
+import type { Check } from "../posts";
 
 export interface Row {
   title: Child;
@@ -9,6 +9,15 @@ export interface Row {
 
 export function badge(verdict: string | null | undefined): Child {
   return verdict && span(`ds-verdict ds-${verdict}`, verdict);
+}
+
+/** What the two colours stand for. */
+export function legend(band: string, dot: string): HTMLElement {
+  return box(
+    "ds-legend",
+    span("", span("ds-swatch ds-band"), band),
+    span("", span("ds-swatch ds-dot"), dot),
+  );
 }
 
 /** Each distance in numbers, and drawn against its floor. Rows of one recipe share an axis. */
@@ -37,11 +46,7 @@ export function distanceTable(subject: string, rows: Row[]): HTMLElement {
     return element("tbody", {}, numbers, element("tr", { ariaHidden: "true" }, drawing));
   });
   const head = element("tr", {}, ...headings.map((text) => element("th", { scope: "col" }, text)));
-  const key = box(
-    "ds-legend",
-    span("", span("ds-swatch ds-dot"), "distance"),
-    span("", span("ds-swatch ds-band"), "what real against real gives"),
-  );
+  const key = legend("what real against real gives", "distance");
   return box("ds-distances", element("table", {}, element("thead", {}, head), ...bodies), key);
 }
 

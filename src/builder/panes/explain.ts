@@ -1,6 +1,9 @@
-import { box, button, element, fill, labelled, option, span } from "../dom";
+import { button, labelled, option } from "../controls";
+import { box, element, fill, span } from "../dom";
 import type { Job } from "../jobs";
-import type { Item, PaletteMessage, Posts } from "../messages";
+import type { PaletteMessage } from "../messages";
+import type { Posts } from "../posts";
+import type { Item } from "../requests";
 import type { Context } from "./context";
 import { trialView } from "./trial";
 

@@ -1,24 +1,22 @@
-import { box, element, fromTemplate, span, type Child } from "../dom";
-import type { Finding, Judgement } from "../messages";
+import { box, element, folded, fromTemplate, span, type Child } from "../dom";
+import type { Finding, Judgement } from "../posts";
 import type { Context } from "./context";
 
 /** A dataset's findings, largest first. One that a recipe found opens that recipe. */
 export function findingCards(dataset: Judgement, most: number, context: Context): HTMLElement {
   const cards = dataset.findings.map((finding) => card(finding, dataset.name, context));
   const more = cards.splice(most);
-  const rest = element("summary", {}, `${more.length} more findings`);
   return box(
     "",
     box("ds-cards", ...cards),
-    more.length > 0 && element("details", {}, rest, box("ds-cards", ...more)),
+    more.length > 0 && folded(`${more.length} more findings`, box("ds-cards", ...more)),
   );
 }
 
 /** What was left out or assumed. The first note always shows. */
 export function noteList([first, ...rest]: string[]): Child {
   if (!first || !rest.length) return first && box("ds-hint", first);
-  const summary = element("summary", {}, `${first} (${rest.length} more)`);
-  return element("details", {}, summary, ...rest.map((note) => box("ds-hint", note)));
+  return folded(`${first} (${rest.length} more)`, ...rest.map((note) => box("ds-hint", note)));
 }
 
 function card(finding: Finding, dataset: string, { openRecipe }: Context): HTMLElement {

@@ -1,6 +1,8 @@
-import { box, button, element, fill, heading, span } from "../dom";
+import { button } from "../controls";
+import { box, element, fill, folded, heading, span } from "../dom";
 import type { Job } from "../jobs";
-import type { DataMessage, Posts } from "../messages";
+import type { DataMessage } from "../messages";
+import type { Posts } from "../posts";
 import type { Context } from "./context";
 import { distanceTable } from "./distances";
 import { OtherList } from "./others";
@@ -52,10 +54,7 @@ export class GalleryPane {
     });
     const caption = `The best ${checks.length} of ${tried} against ${other}, tested on fresh data.`;
     fill(this.suggestions, box("ds-hint", caption), distanceTable("Recipe", rows));
-    fill(
-      this.exports,
-      this.context.exports.bar(["python", "csv"], () => ({ subject: "search", other })),
-    );
+    fill(this.exports, this.context.exports.bar(["python", "csv"], { subject: "search", other }));
   }
 
   private showNamed({ recipes }: Posts["gallery"]): void {
@@ -73,11 +72,11 @@ export class GalleryPane {
           ),
         );
     const unsuited = tiles(false);
-    const rest = element("summary", {}, `${unsuited.length} more, for other kinds of data`);
+    const rest = `${unsuited.length} more, for other kinds of data`;
     fill(
       this.named,
       box("ds-cards", ...tiles(true)),
-      unsuited.length > 0 && element("details", {}, rest, box("ds-cards", ...unsuited)),
+      unsuited.length > 0 && folded(rest, box("ds-cards", ...unsuited)),
     );
   }
 }

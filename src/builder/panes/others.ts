@@ -1,4 +1,5 @@
-import { element, fill, labelled, option } from "../dom";
+import { labelled, option } from "../controls";
+import { element, fill } from "../dom";
 
 /** Chooses one of the compared datasets, and shows only when there are several. */
 export class OtherList {

@@ -1,6 +1,7 @@
-import { amount, box, element, fill, heading, percent, span } from "../dom";
+import { box, element, fill, heading, span } from "../dom";
 import type { Job } from "../jobs";
-import type { Posts } from "../messages";
+import { amount, percent } from "../numbers";
+import type { Posts } from "../posts";
 import type { Context } from "./context";
 
 /** How often the current recipe raises a false alarm, and which planted faults it finds. */
@@ -31,7 +32,7 @@ export class Rating {
       });
       return element("tr", {}, element("th", { scope: "row", title: unit }, name), ...cells);
     });
-    const exports = this.context.exports.bar(["python", "csv"], () => ({ subject: "rating" }));
+    const exports = this.context.exports.bar(["python", "csv"], { subject: "rating" });
     fill(
       this.body,
       box("ds-top", heading("Rating"), exports),

@@ -1,7 +1,9 @@
-import { box, button, element, fill, heading } from "../dom";
+import { button } from "../controls";
+import { box, element, fill, heading } from "../dom";
 import type { Job } from "../jobs";
-import type { ChainMessage, DataMessage, Posts } from "../messages";
+import type { ChainMessage, DataMessage } from "../messages";
 import type { Inspector } from "../pictures/inspector";
+import type { Posts } from "../posts";
 import type { Context } from "./context";
 import { distanceTable, type Row } from "./distances";
 import { noteList } from "./findings";
@@ -62,19 +64,17 @@ export class ResultPane {
       check: checks[0]!,
       verdict,
     }));
-    const findings = datasets.flatMap(({ name, findings }) =>
-      findings.slice(0, FINDINGS_SHOWN).map(({ text }) => `${name}: ${text}`),
-    );
+    const findings = datasets.flatMap(({ name, findings, utility }) => [
+      ...findings.slice(0, FINDINGS_SHOWN).map(({ text }) => `${name}: ${text}`),
+      ...(utility ? [utility] : []),
+    ]);
     const remarks = findings.map((text) => box("ds-hint", text));
     fill(this.table, distanceTable("Dataset", rows), ...remarks, noteList(notes));
     this.offer(["python", "command", "csv", "html"]);
   }
 
   private offer(kinds: Parameters<Context["exports"]["bar"]>[0]): void {
-    fill(
-      this.exports,
-      this.context.exports.bar(kinds, () => ({ subject: "chain" })),
-    );
+    fill(this.exports, this.context.exports.bar(kinds, { subject: "chain" }));
   }
 }
 

@@ -1,8 +1,10 @@
-import { box, button, element, fill, heading, span } from "../dom";
+import { button } from "../controls";
+import { box, element, fill, folded, heading, span } from "../dom";
 import type { Job } from "../jobs";
-import type { DataMessage, Judgement, Posts } from "../messages";
+import type { DataMessage } from "../messages";
+import type { Judgement, Posts } from "../posts";
 import type { Context } from "./context";
-import { badge, distanceTable } from "./distances";
+import { badge, distanceTable, legend } from "./distances";
 import { findingCards, noteList } from "./findings";
 
 const FINDINGS_SHOWN = 4;
@@ -49,22 +51,17 @@ export class SuitePane {
   private show({ datasets, notes }: Posts["report"]): void {
     const ranked = datasets.toSorted((one, other) => one.rank - other.rank);
     fill(this.body, ...ranked.map((dataset) => this.section(dataset)), noteList(notes));
-    const subject = () => ({ subject: "suite" as const });
+    const subject = { subject: "suite" } as const;
     fill(this.exports, this.context.exports.bar(["python", "command", "csv", "html"], subject));
   }
 
   private section(dataset: Judgement): HTMLElement {
-    const { name, rank, verdict, summary, checks, findings } = dataset;
+    const { name, rank, verdict, summary, utility, checks, findings } = dataset;
     const rows = checks.map((check) => {
       const open = () => this.context.openRecipe(check.recipe, name);
       const title = button(check.name ?? check.recipe, open, "ds-link-button");
       return { title: Object.assign(title, { title: check.recipe }), check };
     });
-    const key = box(
-      "ds-legend",
-      span("", span("ds-swatch ds-band"), "real"),
-      span("", span("ds-swatch ds-dot"), name),
-    );
     return box(
       "ds-judgement",
       box(
@@ -73,14 +70,10 @@ export class SuitePane {
         badge(verdict),
         span("ds-faint", summary),
       ),
-      findings.some(({ html }) => html) && key,
+      utility && box("ds-hint", utility),
+      findings.some(({ html }) => html) && legend("real", name),
       findingCards(dataset, FINDINGS_SHOWN, this.context),
-      element(
-        "details",
-        {},
-        element("summary", {}, `All ${checks.length} checks`),
-        distanceTable("Check", rows),
-      ),
+      folded(`All ${checks.length} checks`, distanceTable("Check", rows)),
     );
   }
 }

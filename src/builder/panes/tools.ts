@@ -1,17 +1,9 @@
-import {
-  box,
-  button,
-  element,
-  fill,
-  fromTemplate,
-  heading,
-  labelled,
-  option,
-  scrollTo,
-} from "../dom";
+import { button, labelled, option } from "../controls";
+import { box, element, fill, fromTemplate, heading, scrollTo } from "../dom";
 import { form } from "../form";
 import type { Job } from "../jobs";
-import type { DataMessage, Posts, Tool } from "../messages";
+import type { DataMessage } from "../messages";
+import type { Posts, Tool } from "../posts";
 import type { Context } from "./context";
 import { OtherList } from "./others";
 
@@ -83,15 +75,15 @@ export class ToolsPane {
 
   private showOutcome({ title, html, table, hasCharts }: Posts["outcome"]): void {
     const { exports, ask } = this.context;
-    const subject = () => ({ subject: "tool" as const });
+    const subject = { subject: "tool" } as const;
     const kinds = ["python", "html", "json", ...(hasCharts ? (["images"] as const) : [])] as const;
     const keeping =
       table &&
       box(
-        "ds-controls ds-made",
+        "ds-controls",
         `It made a table of ${table[0].toLocaleString("en")} rows and ${table[1]} columns.`,
         button("Keep as a variable", () => ask({ type: "keep" })),
-        button("Download as CSV", () => exports.request("csv", subject())),
+        button("Download as CSV", () => exports.request("csv", subject)),
       );
     const top = box("ds-top", heading(title), exports.bar([...kinds], subject));
     fill(this.outcome, top, keeping, fromTemplate(html));

@@ -1,5 +1,5 @@
-import { box, element, heading, span } from "../dom";
-import type { Posts, TinyArray } from "../messages";
+import { box, element, heading, span, status } from "../dom";
+import type { Posts, TinyArray } from "../posts";
 import { arrayBox } from "./array-box";
 import { arrayCells, place } from "./array-cells";
 
@@ -19,7 +19,7 @@ export function trialView({ text, inputs, output, makers, swayers }: Posts["tria
   const [before, after] = [inputs.map(arrayCells), arrayCells(output)];
   const titles = inputs.length > 1 ? ["Real", "Other"] : ["Input"];
   const sections = before.map(({ node }, at) => box("ds-before", heading(titles[at]), node));
-  const readout = element("div", { className: "ds-readout ds-faint", role: "status" });
+  const readout = status("ds-readout ds-faint");
   const outputs = box("ds-after", heading("Output"), after.node);
   if (!makers.length) return box("ds-trial", boxes, ...sections, outputs);
 

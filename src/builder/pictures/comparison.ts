@@ -1,4 +1,5 @@
-import { amount, box, element, fill, span } from "../dom";
+import { box, element, fill, span, status } from "../dom";
+import { amount, within } from "../numbers";
 import type { WidgetManager } from "./bqplot";
 import { DIVERGING, lineColours, NEUTRAL, OTHER, REAL, SEQUENTIAL } from "./colours";
 import { Figure, type Cell, type Look } from "./figure";
@@ -14,7 +15,7 @@ const ARROWS: Record<string, Cell> = {
 
 /** Real, other and their difference side by side, with the values of the cell pointed at. */
 export class Comparison {
-  private readonly readout = element("div", { className: "ds-readout", role: "status" });
+  private readonly readout = status("ds-readout");
   private readonly legend = box("ds-legend");
   private readonly grid = element("div", {
     className: "ds-figures",
@@ -82,7 +83,6 @@ export class Comparison {
     if (!arrow || !values) return;
     event.preventDefault();
     const [down, across] = this.picture?.kind === "image" ? arrow : (arrow.toReversed() as Cell);
-    const within = (at: number, count: number) => Math.max(0, Math.min(at, count - 1));
     const [row, column] = this.cell ? [this.cell[0] + down, this.cell[1] + across] : [0, 0];
     this.point([within(row, values.length), within(column, values[0]!.length)]);
   }

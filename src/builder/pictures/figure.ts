@@ -1,7 +1,9 @@
-import { amount, box, counting, element, fill, span } from "../dom";
+import { box, fill, span } from "../dom";
+import { amount, counting, within } from "../numbers";
 import { Chart, type Reference, type WidgetManager } from "./bqplot";
 import { lineColours } from "./colours";
 import type { Matrix, Panel, Picture, Range, Ruler } from "./picture";
+import { cells, ticks, tickWidth } from "./ticks";
 
 /** A row and a column of a panel's values. */
 export type Cell = [number, number];
@@ -13,9 +15,6 @@ export interface Look {
   /** Of an image. */
   scheme: string[];
 }
-
-const LONGEST_TICK = 11;
-const LETTER_WIDTH = 5.6;
 
 /** One panel with labelled axes and, for an image, its colour bar. */
 export class Figure {
@@ -54,7 +53,7 @@ export class Figure {
   draw(picture: Picture, { name, values }: Panel, look: Look): void {
     Object.assign(this, { picture, values, range: look.range });
     this.title.textContent = this.title.title = name;
-    const ramp = element("div", { className: "ds-ramp" });
+    const ramp = box("ds-ramp");
     ramp.style.background = `linear-gradient(to right, ${look.scheme.join(", ")})`;
     fill(this.colourBar, ramp, ...look.range.map((end) => span("", amount(end, 3))));
     this.chart.draw(async () => ({
@@ -81,8 +80,7 @@ export class Figure {
 
   private cellAt({ clientX, clientY }: PointerEvent, area: DOMRect): Cell {
     const [across, down] = [(clientX - area.x) / area.width, (clientY - area.y) / area.height];
-    const index = (share: number, count: number) =>
-      Math.max(0, Math.min(Math.floor(share * count), count - 1));
+    const index = (share: number, count: number) => within(Math.floor(share * count), count);
     if (this.picture.kind === "image") {
       return [index(down, this.values.length), index(across, this.values[0]!.length)];
     }
@@ -145,27 +143,4 @@ export class Figure {
       label_offset: `${this.margin.bottom - 6}px`,
     });
   }
-}
-
-const cells = ({ size, stride }: Ruler) => Math.ceil(size / stride);
-
-function tickText({ labels, stride }: Ruler, cell: number): string {
-  const text = labels?.[cell * stride] ?? String(cell * stride);
-  return text.length > LONGEST_TICK ? `${text.slice(0, 7)}…${text.slice(-3)}` : text || " ";
-}
-
-function tickWidth(ruler: Ruler): number {
-  return LETTER_WIDTH * Math.max(...counting(cells(ruler)).map((at) => tickText(ruler, at).length));
-}
-
-function ticks(ruler: Ruler, isDownwards: boolean): object {
-  const count = cells(ruler);
-  const every = Math.ceil(count / (ruler.labels ? 10 : 5));
-  const shown = counting(count).filter((cell) => cell % every === 0);
-  const place = (cell: number) => (isDownwards ? count - 1 - cell : cell);
-  return {
-    label: ruler.name,
-    tick_values: shown.map(place),
-    tick_labels: Object.fromEntries(shown.map((cell) => [place(cell), tickText(ruler, cell)])),
-  };
 }

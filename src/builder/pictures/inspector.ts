@@ -1,17 +1,9 @@
-import {
-  box,
-  element,
-  fill,
-  heading,
-  keepingFocus,
-  labelled,
-  option,
-  remembered,
-  span,
-} from "../dom";
+import { dropDown, labelled, option, tickBox } from "../controls";
+import { box, element, fill, heading, span } from "../dom";
 import type { Exports } from "../exports";
+import { keepingFocus, remembered } from "../focus";
 import type { Job, Jobs } from "../jobs";
-import type { Viewpoint } from "../messages";
+import type { Subject, Viewpoint } from "../requests";
 import type { WidgetManager } from "./bqplot";
 import { Comparison } from "./comparison";
 import { decoded, type Picture } from "./picture";
@@ -28,7 +20,12 @@ export class Inspector {
   private readonly job: Job;
   /** What the chain's run gave for each step, at the start of every slider. */
   private readonly firstPictures = new Map<number, Picture>();
-  private readonly viewpoint: Viewpoint = { position: -1, at: {}, averaged: false };
+  private readonly viewpoint: Viewpoint & Subject = {
+    subject: "inspect",
+    position: -1,
+    at: {},
+    averaged: false,
+  };
   private sought: string[] = [];
   private other = "";
   private controlled = "";
@@ -44,7 +41,7 @@ export class Inspector {
         if (this.hasMoved) this.ask();
       },
     });
-    const save = exports.bar(["images"], () => ({ subject: "inspect", ...this.viewpoint }));
+    const save = exports.bar(["images"], this.viewpoint);
     const top = box("ds-top", heading(this.title), this.job.node, save);
     fill(this.node, top, this.controls, this.comparison.node, this.caveat);
     this.forget();
@@ -124,17 +121,15 @@ export class Inspector {
   }
 
   private showControls(picture: Picture, names: string[], other: string): void {
-    const list = element("select", { name: "other" }, ...names.map((name) => option(name)));
-    list.value = other;
-    list.onchange = () => {
-      this.other = list.value;
+    const options = names.map((name) => option(name));
+    const list = dropDown("other", options, other, (chosen) => {
+      this.other = chosen;
       this.refresh();
-    };
-    const tick = element("input", { type: "checkbox", checked: picture.isAveraged });
-    tick.onchange = () => {
-      this.viewpoint.averaged = tick.checked;
+    });
+    const tick = tickBox({ checked: picture.isAveraged }, (isTicked) => {
+      this.viewpoint.averaged = isTicked;
       this.refresh();
-    };
+    });
     fill(
       this.controls,
       names.length > 1 && labelled("against", remembered(list, "against")),

@@ -1,5 +1,5 @@
-import { counting } from "../dom";
-import type { Posts } from "../messages";
+import { counting } from "../numbers";
+import type { Posts } from "../posts";
 
 export type Matrix = number[][];
 export type Range = [number, number];
