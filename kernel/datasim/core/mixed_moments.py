@@ -2,7 +2,8 @@
 
 A sorted tuple of columns is cut into a head and a tail, and its moment is the dot product of the
 head's product with the tail's. Only tails that start at or after the head's last column are
-needed: about a third of the symmetric matrix product for order 4.
+needed: about a third of the symmetric matrix product for order 4. A leading column of ones
+makes the lower orders part of the same product.
 """
 
 import functools
@@ -37,37 +38,29 @@ class _Halves(NamedTuple):
 
 def central_moments(rows: Array, mean: Array, order: int) -> Run[Array]:
     """The moments about `mean` of orders 0 to `order`, packed as `Multisets` says."""
-    length, halves = packed_length(len(mean), order), _halves(len(mean), order)
+    length, halves = packed_length(len(mean), order), _halves(len(mean) + 1, order)
 
     def summed(span: tuple[int, int]) -> Array:
-        sums = np.zeros(length)
-        for chunk in range(*span):
-            columns = _deviations(rows[chunk * CHUNK_ROWS :][:CHUNK_ROWS], mean)
-            for cut in halves:
-                _add_products(columns, *cut, sums)
-        return sums
+        part = rows[span[0] * CHUNK_ROWS : span[1] * CHUNK_ROWS]
+        return _summed_products(part, mean, *halves, length)
 
     chunks_a_task = min(PRODUCTS_PER_TASK // (length * CHUNK_ROWS), MOST_TASK_CHUNKS)
-    tasks = spans(-(-len(rows) // CHUNK_ROWS), chunks_a_task)
-    total = np.zeros(length)
+    tasks, total = spans(-(-len(rows) // CHUNK_ROWS), chunks_a_task), np.zeros(length)
     for done, sums in enumerate(in_parallel(summed, tasks), 1):
         total += sums
         yield Progress("moments", done / len(tasks))
-    total[0] = len(rows)
     return total / len(rows)
 
 
-@functools.lru_cache(maxsize=2)
-def _halves(width: int, top_order: int) -> list[_Halves]:
-    sets, halves = multisets(width, top_order - top_order // 2), []
-    for order in range(1, top_order + 1):
-        heads, tails = sets.tuples(order // 2), sets.tuples(order - order // 2)
-        lasts = sets.lasts[sets.span(order // 2)]
-        firsts = np.searchsorted(tails[:, 0], lasts)
-        offsets = packed_length(width, order - 1) + np.cumsum(len(tails) - firsts) - len(tails)
-        by_last = np.argsort(lasts, kind="stable")
-        halves.append(_Halves(heads[by_last], tails, firsts[by_last], offsets[by_last]))
-    return halves
+@functools.lru_cache(maxsize=4)
+def _halves(width: int, order: int) -> _Halves:
+    sets = multisets(width, order - order // 2)
+    heads, tails = sets.tuples(order // 2), sets.tuples(order - order // 2)
+    lasts = sets.lasts[sets.span(order // 2)]
+    firsts = np.searchsorted(tails[:, 0], lasts)
+    offsets = np.cumsum(len(tails) - firsts) - len(tails)
+    by_last = np.argsort(lasts, kind="stable")
+    return _Halves(heads[by_last], tails, firsts[by_last], offsets[by_last])
 
 
 @kernel
@@ -79,14 +72,15 @@ def _aligned_zeros(count: int, length: int) -> Array:
 
 
 @kernel
-def _deviations(rows: Array, mean: Array) -> Array:
-    """One row a column, padded with zeros to whole vectors."""
-    columns = _aligned_zeros(len(mean), -(-len(rows) // 8) * 8)
+def _deviations(rows: Array, mean: Array, columns: Array) -> None:
+    """Fill in the ones, then one row a column, padded with zeros."""
+    if len(rows) < columns.shape[1]:
+        columns[:] = 0.0
+    columns[0, : len(rows)] = 1.0
     for column in range(len(mean)):
-        deviations, centre = columns[column], mean[column]
+        deviations, centre = columns[column + 1], mean[column]
         for row in range(len(rows)):
             deviations[row] = rows[row, column] - centre
-    return columns
 
 
 @loose_kernel
@@ -126,19 +120,29 @@ def _dot_products(heads: Array, at: int, tails: Array) -> tuple[Four, Four, Four
 
 
 @loose_kernel
-def _add_products(
-    columns: Array, heads: Indices, tails: Indices, firsts: Indices, offsets: Indices, sums: Array
-) -> None:
-    of_heads = _aligned_zeros(min(PANEL_HEADS, len(heads) + 3), columns.shape[1])
-    of_tails = _aligned_zeros(4, columns.shape[1])
-    for panel in range(0, len(heads), PANEL_HEADS):
-        _multiply(columns, heads, panel, of_heads)
-        for tail in range(firsts[panel], len(tails), 4):
-            _multiply(columns, tails, tail, of_tails)
-            for head in range(panel, min(panel + PANEL_HEADS, len(heads)), 4):
-                if firsts[head] >= tail + 4:
-                    break
-                products = _dot_products(of_heads, head - panel, of_tails)
-                for i in range(head, min(head + 4, len(heads))):
-                    for j in range(max(tail, firsts[i]), min(tail + 4, len(tails))):
-                        sums[offsets[i] + j] += products[i - head][j - tail]
+def _summed_products(
+    rows: Array,
+    mean: Array,
+    heads: Indices,
+    tails: Indices,
+    firsts: Indices,
+    offsets: Indices,
+    length: int,
+) -> Array:
+    size, sums = min(CHUNK_ROWS, -(-len(rows) // 8) * 8), np.zeros(length)
+    columns, of_tails = _aligned_zeros(len(mean) + 1, size), _aligned_zeros(4, size)
+    of_heads = _aligned_zeros(min(PANEL_HEADS, len(heads) + 3), size)
+    for start in range(0, len(rows), size):
+        _deviations(rows[start : start + size], mean, columns)
+        for panel in range(0, len(heads), PANEL_HEADS):
+            _multiply(columns, heads, panel, of_heads)
+            for tail in range(firsts[panel], len(tails), 4):
+                _multiply(columns, tails, tail, of_tails)
+                for head in range(panel, min(panel + PANEL_HEADS, len(heads)), 4):
+                    if firsts[head] >= tail + 4:
+                        break
+                    products = _dot_products(of_heads, head - panel, of_tails)
+                    for i in range(head, min(head + 4, len(heads))):
+                        for j in range(max(tail, firsts[i]), min(tail + 4, len(tails))):
+                            sums[offsets[i] + j] += products[i - head][j - tail]
+    return sums

@@ -14,15 +14,17 @@ from datasim.core.multisets import Multisets, multisets
 from datasim.core.shape import Array, Indices
 
 HIGHEST_ORDER = 8
+ROWS_FOR_ORIGIN = 200
 
 
 def packed_cumulants(rows: Array, order: int) -> Run[Array]:
     """Those of the columns of a matrix, with moments divided by the number of rows."""
     rows, sets = plain(rows), multisets(rows.shape[1], order)
-    mean = mean_and_variance(rows)[0]
-    moments = yield from central_moments(rows, mean, order)
+    # Any point amid the rows keeps the digits, so the mean needs no pass of its own.
+    origin = mean_and_variance(rows[:: 1 + len(rows) // ROWS_FOR_ORIGIN])[0]
+    moments = yield from central_moments(rows, origin, order)
     cumulants = cumulants_of(moments[:, np.newaxis], sets)[:, 0]
-    cumulants[sets.span(1)] = mean
+    cumulants[sets.span(1)] += origin
     return cumulants
 
 

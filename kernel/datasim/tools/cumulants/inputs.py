@@ -1,5 +1,6 @@
 """The matrix that the cumulant tools work on, and what they refuse."""
 
+import contextlib
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -85,7 +86,13 @@ def whitening(covariance: Array, names: Sequence[str]) -> Array:
     """A matrix W with WᵀΣW = I, or an error that names the columns to drop."""
     require_variation(covariance.diagonal(), names)
     spreads = np.sqrt(covariance.diagonal())[:, np.newaxis]
-    strengths, vectors = np.linalg.eigh(covariance / spreads / spreads.T)
+    correlations = covariance / spreads / spreads.T
+    with contextlib.suppress(np.linalg.LinAlgError):
+        inverse = np.linalg.inv(np.linalg.cholesky(correlations)).T
+        # The squares sum the reciprocal eigenvalues, so this much proves that none is lost.
+        if np.vdot(inverse, inverse) * len(names) < 1 / SINGULAR:
+            return np.asarray(inverse / spreads)
+    strengths, vectors = np.linalg.eigh(correlations)
     if (lost := strengths <= SINGULAR * strengths[-1]).any():
         from scipy.linalg import qr
 
