@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.parallel import Parallel, delayed
 
-from datasim.tools.labels.classifiers import perceptron, trees
+from datasim.tools.labels.classifiers import boosting, perceptron
 
 MODELS = {
     "knn": KNeighborsClassifier(),
@@ -23,7 +23,17 @@ MODELS = {
     "tree": DecisionTreeClassifier(random_state=0),
     "forest": RandomForestClassifier(random_state=0),
     "adaboost": AdaBoostClassifier(random_state=0),
-    "boosting": LGBMClassifier(n_estimators=trees.ROUNDS, n_jobs=1, verbose=-1, **trees.BOOSTING),
+    "boosting": LGBMClassifier(
+        n_estimators=boosting.ROUNDS,
+        learning_rate=boosting.RATE,
+        max_depth=boosting.DEPTH,
+        num_leaves=boosting.LEAVES,
+        reg_lambda=boosting.PENALTY,
+        max_bin=boosting.BINS - 1,
+        force_row_wise=True,
+        n_jobs=1,
+        verbose=-1,
+    ),
     "mlp": MLPClassifier(
         learning_rate_init=perceptron.RATE, max_iter=perceptron.EPOCHS, random_state=0
     ),

@@ -12,6 +12,7 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.tree import DecisionTreeClassifier
 
 from datasim.tools.labels import shuffling
+from datasim.tools.labels.classifiers import boosting
 from datasim.tools.labels.classifiers.by_name import CLASSIFIERS
 from datasim.tools.labels.classifiers.growing import Binned, add_trees
 from datasim.tools.labels.metrics import METRICS, Predictions
@@ -44,6 +45,17 @@ def test_svm_margins_are_libsvms():
     ours = CLASSIFIERS["svm"](train, test, 4, 0).support(labels[np.newaxis])[0]
     theirs = clone(MODELS["svm"]).fit(train, labels).decision_function(test)
     assert np.quantile(abs(ours.T - 1 - theirs), 0.99) < 0.005
+
+
+@pytest.mark.parametrize(("classes", "rounds"), [(2, 1), (4, 3)])
+def test_boosting_starts_as_lightgbm_does(classes, rounds, monkeypatch):
+    monkeypatch.setattr(boosting, "ROUNDS", rounds)
+    train, labels, *_ = problem(classes, 2000)
+    train = (10 * train).round()
+    ours = CLASSIFIERS["boosting"](train, train, classes, 0).support(labels[np.newaxis])[0]
+    theirs = clone(MODELS["boosting"]).set_params(min_data_in_bin=1, n_estimators=rounds)
+    theirs.fit(train, labels)
+    assert_allclose(ours.T, theirs.predict_proba(train), atol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -30,16 +30,16 @@ class Binned(NamedTuple):
     """The rows to predict."""
 
     @classmethod
-    def of(cls, train: Array, asked: Array) -> "Binned":
+    def of(cls, train: Array, asked: Array, most: int = MOST_BINS) -> "Binned":
         bins = np.empty(train.T.shape, np.uint8)
-        lows, highs = np.full((2, len(bins), MOST_BINS), np.inf)
+        lows, highs = np.full((2, len(bins), most), np.inf)
         for at, column in enumerate(train.T):
             levels, places, counts = np.unique(column, return_inverse=True, return_counts=True)
             starts = np.arange(len(levels))
-            if len(levels) > MOST_BINS:
+            if len(levels) > most:
                 # Half the cuts fall in the widest gaps, so that a small cluster keeps its bin.
-                shares = np.linspace(0, len(column), MOST_BINS // 2, endpoint=False)
-                widest = np.argsort(-np.diff(levels), kind="stable")[: MOST_BINS // 2] + 1
+                shares = np.linspace(0, len(column), most // 2, endpoint=False)
+                widest = np.argsort(-np.diff(levels), kind="stable")[: most // 2] + 1
                 starts = np.union1d(np.searchsorted(counts.cumsum(), shares, "right"), widest)
             bins[at] = np.searchsorted(starts, places, "right") - 1
             lows[at, : len(starts)] = levels[starts]

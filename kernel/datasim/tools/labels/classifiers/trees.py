@@ -4,23 +4,12 @@ import math
 
 import numpy as np
 
-from datasim.core.boosting import boosted_trees
 from datasim.core.shape import Array
 from datasim.tools.labels.classifiers.base import Labels, OneByOne
 from datasim.tools.labels.classifiers.growing import UNLIMITED, Binned, add_trees
 
 FOREST_TREES = 100
 STUMPS = 50
-ROUNDS = 30
-BOOSTING = {
-    "learning_rate": 0.3,
-    "max_depth": 3,
-    "num_leaves": 8,
-    "lambda_l2": 1,
-    "max_bin": 63,
-    "force_col_wise": False,
-    "force_row_wise": True,
-}
 
 
 class Tree(OneByOne):
@@ -76,18 +65,3 @@ class AdaBoost(OneByOne):
             weights[0, is_wrong] *= odds
             weights /= weights.sum()
         return votes / (says or 1.0)
-
-
-class Boosting(OneByOne):
-    """Gradient boosting by LightGBM."""
-
-    def prepare(self) -> None:
-        # LightGBM needs no constant columns, unless there are no others.
-        if (varies := np.ptp(self.train, axis=0) > 0).any():
-            self.train, self.test = self.train[:, varies], self.test[:, varies]
-
-    def support_of(self, labels: Labels) -> Array:
-        y = labels.astype(np.float64)
-        model = boosted_trees(self.train, y, self.classes, self.seed, ROUNDS, (), **BOOSTING)
-        chances = np.asarray(model.predict(self.test, num_threads=1))
-        return chances.T if self.classes > 2 else np.stack([1 - chances, chances])
