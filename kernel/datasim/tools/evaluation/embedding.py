@@ -3,11 +3,11 @@
 import warnings
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from datasim.core.columns import commonest
 from datasim.core.shape import Array, Indices
 from datasim.data.dataset import Dataset
+from datasim.tools.threads import one_thread
 
 MOST_LEVELS = 20
 FARTHEST = 1e6
@@ -36,7 +36,7 @@ def clustered(points: Array, count: int, seed: int) -> Indices:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    with threadpool_limits(1), warnings.catch_warnings():
+    with one_thread(), warnings.catch_warnings():
         # Fewer distinct points than clusters is no fault in a table of categories.
         warnings.simplefilter("ignore", ConvergenceWarning)
         model = KMeans(min(count, len(points)), n_init=1, random_state=seed % 2**32)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from datasim.core.shape import Array, Indices
+from datasim.core.compiled import kernel, plain
+from datasim.core.shape import Array, Indices, Mask
 
 
 class Coding(NamedTuple):
@@ -17,23 +18,43 @@ class Coding(NamedTuple):
 
 def correlations(columns: Array) -> Array:
     """Pearson's, over the rows where both columns are present; NaN where one is constant."""
-    is_present = ~np.isnan(columns)
-    origins = np.take_along_axis(columns, is_present.argmax(axis=1)[:, np.newaxis], axis=1)
-    values = np.where(is_present, columns - origins, 0.0)
-    values /= abs(values).max(axis=1, keepdims=True, initial=np.finfo(float).tiny)
-    means = values.sum(axis=1) / np.maximum(is_present.sum(axis=1), 1)
-    values -= is_present * means[:, np.newaxis]
+    values, gappy = _deviations(plain(columns))
+    products = values @ values.T
+    # [a, b] is column a over the rows where b is present.
+    counts, sums = np.full(products.shape, float(columns.shape[1])), np.zeros(products.shape)
+    raw = products.diagonal()[:, np.newaxis].repeat(len(products), axis=1)
+    if gappy.any():
+        marks = np.asarray(~np.isnan(columns[gappy]), float)
+        counts[gappy] = marks.sum(axis=1, keepdims=True)
+        counts[:, gappy] = counts[gappy].T
+        counts[np.ix_(gappy, gappy)] = marks @ marks.T
+        sums[:, gappy], raw[:, gappy] = values @ marks.T, values**2 @ marks.T
     with np.errstate(invalid="ignore", divide="ignore"):
-        if is_present.all():
-            products = values @ values.T
-            squares = np.broadcast_to(products.diagonal()[:, np.newaxis], products.shape)
-        else:
-            marks = is_present.astype(float)
-            counts, sums, raw = marks @ marks.T, values @ marks.T, values**2 @ marks.T
-            products = values @ values.T - sums * sums.T / counts
-            squares = raw - sums**2 / counts
-            squares[squares < 1e-12 * raw] = np.nan
+        products -= sums * sums.T / counts
+        squares = raw - sums**2 / counts
+        squares[squares < 1e-12 * raw] = np.nan
         return np.asarray(products / np.sqrt(squares) / np.sqrt(squares.T)).clip(-1, 1)
+
+
+@kernel
+def _deviations(columns: Array) -> tuple[Array, Mask]:
+    """From each column's mean, in units of its range, with 0 for a gap; and which have gaps."""
+    values, gappy = np.zeros(columns.shape), np.zeros(len(columns), np.bool_)
+    for at, column in enumerate(columns):
+        origin, total, size, count = np.nan, 0.0, 0.0, 0
+        for value in column:
+            if not np.isnan(value):
+                origin = origin if count else value
+                total, size, count = (
+                    total + (value - origin),
+                    max(size, abs(value - origin)),
+                    count + 1,
+                )
+        gappy[at] = count < len(column)
+        for row in range(len(column) if size else 0):
+            deviation = (column[row] - origin - total / count) / size
+            values[at, row] = 0.0 if np.isnan(deviation) else deviation
+    return values, gappy
 
 
 def contingency(first: Coding, second: Coding) -> tuple[float, float, float]:

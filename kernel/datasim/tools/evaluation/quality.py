@@ -76,7 +76,8 @@ class Quality:
 
 def _binned(values: Array) -> Indices:
     """As in SDMetrics, each side has its own edges, and gaps share a bin with the largest value."""
-    present = values[~np.isnan(values)]
-    low, high = (present.min(), present.max()) if len(present) else (0.0, 1.0)
+    low, high = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)])
     margin = 0.5 * (low == high)
-    return np.digitize(values, np.linspace(low - margin, high + margin, BINS + 1))
+    # Comparing with each of so few edges is quicker than searching among them.
+    is_below = values < np.linspace(low - margin, high + margin, BINS + 1)[:, np.newaxis]
+    return BINS + 1 - is_below.view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.int64)

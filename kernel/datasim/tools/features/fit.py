@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from datasim.core.events import Progress, Run, within
 from datasim.core.memory import require_room
@@ -22,6 +21,7 @@ from datasim.tools.features.sampling import searched_rows, without_copies
 from datasim.tools.features.search import Found, searching
 from datasim.tools.features.settings import Settings
 from datasim.tools.features.target import Target
+from datasim.tools.threads import one_thread
 
 TRACED_ROWS = 1000
 CELLS_AT_ONCE = 400_000
@@ -68,7 +68,7 @@ class Fit:
         if not is_known.any():
             return None
         each = (losses(model.scores(features.T), goal)[is_known] for model in self.models)
-        with threadpool_limits(1, "blas"):
+        with one_thread():
             return Losses(*(float(values.mean()) for values in each))
 
     def report(self, sources: Sequence[str], notes: Sequence[str]) -> FeatureReport:

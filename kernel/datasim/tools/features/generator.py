@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import column_or_1d
-from threadpoolctl import threadpool_limits
 
 from datasim.core.errors import DataError
 from datasim.core.events import Run
@@ -22,6 +21,7 @@ from datasim.tools import estimators
 from datasim.tools.features.encoding import Encoding
 from datasim.tools.features.fit import learning
 from datasim.tools.features.settings import PARAMETERS, Settings
+from datasim.tools.threads import one_thread
 
 FEWEST_ROWS = 5
 
@@ -78,8 +78,7 @@ class FeatureGenerator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise DataError("Features need a column besides the target, but X has none. Add one.")
         frame = tidy(frame, "X")
         encoding = Encoding(frame)
-        # BLAS rounds differently on each number of threads.
-        with threadpool_limits(1, "blas"):
+        with one_thread():
             fit = yield from learning(encoding, encoding.table(frame), target, settings)
         read = frame.iloc[:, encoding.places]
         # New rows may lack the named columns that are not read, but positions must stay.

@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from datasim.core.errors import DataError, DatasimError
 from datasim.core.events import Progress, Run
 from datasim.core.phrases import listed, suggestion
 from datasim.core.workers import CancelledError, stop_if_cancelled
 from datasim.tools.synthesis.columns.schema import Reading
+from datasim.tools.threads import one_thread
 
 TITLES = {"ctgan": "CTGAN", "copulagan": "CopulaGAN", "tvae": "TVAE"}
 GAP = " is missing"
@@ -116,7 +116,7 @@ def _fit(model: Trained, frame: pd.DataFrame, seed: int, stop: threading.Event) 
         _one_at_a_time,
         optimizers.register_optimizer_step_post_hook(after_step),
         ctgan.set_random_states(states, lambda _: None),
-        threadpool_limits(1),
+        one_thread(),
         joblib.parallel_config("sequential"),
         warnings.catch_warnings(action="ignore"),
     ):

@@ -1,0 +1,2 @@
+from .generator import FeatureGenerator as FeatureGenerator
+from .splits import runner as runner
