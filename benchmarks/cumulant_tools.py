@@ -1,4 +1,4 @@
-"""The cumulant tools: `python benchmarks/cumulant_tools.py [speed] [selection] [detection]`."""
+"""The published experiments: `python benchmarks/cumulant_tools.py [selection] [detection]`."""
 
 import sys
 
@@ -6,15 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import cumulant_references as plain
-from datasim.core.phrases import amount
-from datasim.tools.cumulants import (
-    cumfsel,
-    cumulants,
-    find_outliers,
-    hosvdc4detect,
-    rxdetect,
-)
-from timing import median_seconds, peak_megabytes
+from datasim.tools.cumulants import cumfsel, cumulants, find_outliers, hosvdc4detect
 
 SELECTION_TRIALS = 5
 DETECTION_TRIALS = 20
@@ -23,38 +15,6 @@ BETAS = (6, 5, 4.1, 3.5, 3, 2.5, 2)
 
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def race(name, ours, theirs):
-    our_time, their_time = median_seconds(ours, theirs)
-    times = (f"{amount(float(f'{1000 * seconds:.3g}'))} ms" for seconds in (our_time, their_time))
-    row(name, *times, f"{their_time / our_time:.1f}x", f"{peak_megabytes(ours):.0f} MB")
-
-
-def speed():
-    rng = np.random.default_rng(0)
-    row("work", "datasim", "NumPy", "ratio", "datasim's peak")
-    for rows, width in [(100_000, 50), (1_000_000, 8), (5_000, 80), (2_000, 12)]:
-        x = rng.standard_t(8, (rows, width))
-        race(
-            f"fourth cumulant, {rows:,} x {width}",
-            lambda x=x: cumulants(x, 4),
-            lambda x=x: plain.pair_product_cumulant(x),
-        )
-    _, c2, _, c4 = cumulants(plain.copula_data(rng, 10_000, 30, 10_000, 6, 4, 25)[0])
-    for method in ("hosvd", "norm"):
-        race(
-            f"`cumfsel`, {method}, 30 features",
-            lambda method=method: cumfsel(c2, c4, method, 29),
-            lambda method=method: plain.naive_cumfsel(c2, c4, method, 29),
-        )
-    for rows in (1_000, 50_000):
-        x, _ = plain.copula_data(rng, rows, 30, rows // 10, 15, 6, 6)
-        for name, ours, theirs in [
-            ("hosvdc4detect", hosvdc4detect, plain.naive_hosvd_detector),
-            ("rxdetect", rxdetect, plain.naive_rx),
-        ]:
-            race(f"`{name}`, {rows:,} x 30", lambda x=x, f=ours: f(x), lambda x=x, f=theirs: f(x))
 
 
 def selection():
@@ -92,6 +52,6 @@ def detection():
 
 
 if __name__ == "__main__":
-    for part in (speed, selection, detection):
+    for part in (selection, detection):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

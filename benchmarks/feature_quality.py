@@ -4,7 +4,6 @@ python benchmarks/feature_quality.py DATA_FOLDER [--first SEED] [--splits N] [--
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -27,12 +26,10 @@ def loss_on_unseen(x_train, x_test, y_train, y_test, has_classes: bool) -> float
     return mean_squared_error(y_test, LinearRegression().fit(x_train, y_train).predict(x_test))
 
 
-def trial(x: pd.DataFrame, y: pd.Series, seed: int, **settings) -> tuple[float, float, int, float]:
-    """The plain loss, ours, the number of features and the CPU seconds, with half to train on."""
+def trial(x: pd.DataFrame, y: pd.Series, seed: int, **settings) -> tuple[float, float, int]:
+    """The plain loss, ours and the number of features, with half to train on."""
     train, test, y_train, y_test = train_test_split(x, y, test_size=0.5, random_state=seed)
-    start = time.process_time()
     generator = FeatureGenerator(**settings).fit(train, y_train)
-    seconds = time.process_time() - start
     dummies = pd.get_dummies(x, drop_first=True, dtype=float)
     scaler = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     scaler.fit(dummies.loc[train.index])
@@ -40,7 +37,7 @@ def trial(x: pd.DataFrame, y: pd.Series, seed: int, **settings) -> tuple[float, 
     ours = [generator.transform(rows) for rows in (train, test)]
     has_classes = bool(generator.report_.target.classes)
     before, after = (loss_on_unseen(*xs, y_train, y_test, has_classes) for xs in (plain, ours))
-    return before, after, ours[0].shape[1], seconds
+    return before, after, ours[0].shape[1]
 
 
 def main() -> None:
@@ -51,16 +48,16 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--model", default="lightgbm")
     given = parser.parse_intermixed_args()
-    print("| table | plain | ours | worst split | worst ratio | most features | CPU s |")
+    print("| table | plain | ours | worst split | worst ratio | most features |")
     for name, read in TABLES.items():
         if given.word in name:
             x, y = read(given.folder)
             seeds = range(given.first, given.first + given.splits)
             trials = [trial(x, y, seed, model=given.model) for seed in seeds]
-            plain, ours, counts, seconds = np.array(trials).T
+            plain, ours, counts = np.array(trials).T
             print(
                 f"| {name} | {plain.mean():.4g} | {ours.mean():.4g} | {ours.max():.4g} "
-                f"| {(ours / plain).max():.2f} | {counts.max():.0f} | {np.median(seconds):.1f} |",
+                f"| {(ours / plain).max():.2f} | {counts.max():.0f} |",
                 flush=True,
             )
 

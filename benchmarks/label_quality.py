@@ -1,7 +1,6 @@
-"""Label quality: `python benchmarks/label_quality.py insdn.csv [loop] [knn] [default] [noise]`."""
+"""Label quality: `python benchmarks/label_quality.py insdn.csv [slopes] [noise]`."""
 
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -18,41 +17,12 @@ FEWER_PERMUTATIONS = 10
 """For both sides: at 100 the plain loop takes many minutes."""
 
 
-def clocked(work, *given, **named):
-    """On one core, as under `taskset -c 0`, this is CPU time, which other work does not disturb."""
-    clock = time.process_time if CORES == 1 else time.perf_counter
-    start = clock()
-    return work(*given, **named), clock() - start
-
-
-def race(x, y, names, permutations):
-    row("classifier", "slope", "the loop's", "seconds", "the loop's", "ratio")
-    totals = np.zeros(2)
-    for name in names:
-        datasim.label_quality(x, y, name, permutations=1)
-        plain_slope(MODELS[name], x[::10], y[::10], 1, CORES)
-        ours, own = clocked(datasim.label_quality, x, y, name, permutations=permutations)
-        theirs, other = clocked(plain_slope, MODELS[name], x, y, permutations, CORES)
-        totals += own, other
-        row(name, *np.round([ours.slope, theirs, own, other], 2), f"{other / own:.1f}x")
-    row("all", "", "", *totals.round(2), f"{totals[1] / totals[0]:.1f}x")
-
-
-def loop(x, y):
-    race(x, y, MODELS, FEWER_PERMUTATIONS)
-    slope, seconds = clocked(plain_slope, MLPClassifier(), x, y, FEWER_PERMUTATIONS, CORES)
-    print(f"The loop with the default MLPClassifier: slope {slope:.2f} in {seconds:.1f} s")
-
-
-def knn(x, y):
-    race(x, y, ["knn"], 100)
-    race(*datasets.load_digits(return_X_y=True), ["knn"], 100)
-
-
-def default(x, y):
-    datasim.label_quality(x, y, permutations=1)
-    result, seconds = clocked(datasim.label_quality, x, y)
-    print(f"{seconds:.1f} s", result, sep="\n")
+def slopes(x, y):
+    row("classifier", "slope", "the loop's")
+    ours = datasim.label_quality(x, y, permutations=FEWER_PERMUTATIONS).slopes
+    for name, model in (MODELS | {"default mlp": MLPClassifier()}).items():
+        theirs = plain_slope(model, x, y, FEWER_PERMUTATIONS, CORES)
+        row(name, f"{ours[name.split()[-1]]:.2f}", f"{theirs:.2f}")
 
 
 def noise(x, y):
@@ -80,6 +50,6 @@ def noise(x, y):
 if __name__ == "__main__":
     frame = pd.read_csv(sys.argv[1])
     labels = frame.pop("Label").to_numpy()
-    for part in (loop, knn, default, noise):
+    for part in (slopes, noise):
         if part.__name__ in sys.argv or len(sys.argv) == 2:
             part(frame.to_numpy(), labels)

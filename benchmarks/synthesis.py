@@ -5,7 +5,6 @@ tests/run-sdv builds that environment. The first run fits SDV, which takes about
 
 import statistics
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -31,16 +30,10 @@ def told_apart(unseen: pd.DataFrame, sample: pd.DataFrame) -> float:
 
 
 def ours(real: pd.DataFrame, unseen: pd.DataFrame, method: str) -> str:
-    """The median over seeds of the AUC and of the CPU seconds, on all threads together."""
-    synthesize(real, method=method)
-    aucs, seconds = [], []
-    for seed in SEEDS:
-        start = time.process_time()
-        sample = synthesize(real, method=method, seed=seed)
-        seconds.append(time.process_time() - start)
-        aucs.append(told_apart(unseen, sample))
-        assert datasim.compare(real, sample).datasets[0].verdict != "copies"
-    return f"{statistics.median(aucs):.2f}, {statistics.median(seconds):.2f} s"
+    """The median AUC over seeds."""
+    samples = [synthesize(real, method=method, seed=seed) for seed in SEEDS]
+    assert all(datasim.compare(real, one).datasets[0].verdict != "copies" for one in samples)
+    return f"{statistics.median(told_apart(unseen, one) for one in samples):.2f}"
 
 
 def main() -> None:
@@ -49,9 +42,7 @@ def main() -> None:
     for name in sys.argv[1:] or TABLES:
         real, unseen = halves(name)
         cells = [ours(real, unseen, method) for method in ("auto", "copula")]
-        for method in METHODS:
-            sample, seconds = peer_sample(name, method)
-            cells.append(f"{told_apart(unseen, sample):.2f}, {seconds:.1f} s")
+        cells += [f"{told_apart(unseen, peer_sample(name, method)):.2f}" for method in METHODS]
         print(f"| {name} | {len(real):,} x {real.shape[1]} | {' | '.join(cells)} |", flush=True)
 
 

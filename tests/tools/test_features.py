@@ -81,7 +81,7 @@ def test_classes(labels, rng):
     x = pd.DataFrame(rng.normal(size=(1200, 4)), columns=list("pqrs"))
     product = x.p * x.q + rng.normal(0, 0.05, 1200)
     y = pd.Series(np.array(labels)[pd.qcut(product, len(labels), labels=False)])
-    plain, ours, _, _ = trial(x, y, seed=0)
+    plain, ours, _ = trial(x, y, seed=0)
     assert ours < 0.45 * plain
 
 
@@ -277,7 +277,7 @@ def test_housing(shared_data):
 
 @pytest.mark.parametrize("name", ["diabetes", "fair", "engel", "breast cancer", "wine"])
 def test_never_materially_worse_than_plain(name):
-    plain, ours, _, _ = np.array([trial(*TABLES[name](None), seed) for seed in range(3)]).T
+    plain, ours, _ = np.array([trial(*TABLES[name](None), seed) for seed in range(3)]).T
     assert np.all(ours <= 1.03 * plain)
 
 

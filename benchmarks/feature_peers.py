@@ -1,7 +1,7 @@
-"""The time to find features, beside tflm and autofeat, with each one's error on unseen rows.
+"""The error on unseen rows with our features, tflm's and autofeat's.
 
     pip install --no-deps tflm autofeat && pip install pint sympy
-    python benchmarks/feature_speed.py DATA_FOLDER [WORD]
+    python benchmarks/feature_peers.py DATA_FOLDER [WORD]
 
 tflm runs with its LightGBM guide, the faster of its two, so Keras is not needed. Both peers make
 calls that today's libraries have dropped, which are patched here.
@@ -10,7 +10,6 @@ calls that today's libraries have dropped, which are patched here.
 import contextlib
 import io
 import sys
-import time
 import warnings
 from pathlib import Path
 from unittest import mock
@@ -37,7 +36,8 @@ def with_tflm(train: pd.DataFrame, test: pd.DataFrame, target: str):
     def train_today(settings, data, rounds, **outdated):
         return lightgbm.train(settings | {"num_threads": CORES, "verbose": -1}, data, rounds)
 
-    with mock.patch.object(tflm, "lgb", mock.Mock(Dataset=lightgbm.Dataset, train=train_today)):
+    today = mock.Mock(Dataset=lightgbm.Dataset, train=train_today)
+    with mock.patch.object(tflm, "lgb", today), contextlib.redirect_stdout(io.StringIO()):
         return tflm.runner(train, test, target, modeller="LightGBM")
 
 
@@ -54,24 +54,17 @@ def with_autofeat(train: pd.DataFrame, test: pd.DataFrame, target: str):
 
 
 def main(folder: str, word: str = "") -> None:
-    print("| table | tool | seconds | CPU seconds | features | test MSE |")
+    print("| table | tool | features | test MSE |")
     for name in ("diabetes", "stock, volume", "housing"):
         x, y = TABLES[name](Path(folder))
         halves = train_test_split(x.assign(target=y), test_size=0.5, random_state=0)
         for tool, work in {"datasim": runner, "tflm": with_tflm, "autofeat": with_autofeat}.items():
             if tool != "datasim" and word not in f"{name} {tool}":
                 continue
-            with (
-                contextlib.redirect_stdout(io.StringIO()),
-                warnings.catch_warnings(action="ignore"),
-            ):
-                work(*(half.head(200) for half in halves), "target")
-                start, cpu = time.perf_counter(), time.process_time()
+            with warnings.catch_warnings(action="ignore"):
                 x_train, y_train, x_test, y_test = work(*halves, "target")
-                seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
             loss = loss_on_unseen(x_train, x_test, y_train, y_test, has_classes=False)
-            figures = f"{seconds:.2f} | {cpu:.2f} | {x_train.shape[1]} | {loss:.4g}"
-            print(f"| {name} | {tool} | {figures} |", flush=True)
+            print(f"| {name} | {tool} | {x_train.shape[1]} | {loss:.4g} |", flush=True)
 
 
 if __name__ == "__main__":
