@@ -17,7 +17,7 @@ from datasim.core.learner import FusedLearner
 from datasim.core.step import REGISTER
 from datasim.data.loading import as_dataset
 from datasim.data.tables import as_table
-from datasim.recipe import execution
+from datasim.recipe import chunking
 from datasim.recipe.checking import fitting_stages
 
 STEPS = list(REGISTER.values())
@@ -99,8 +99,7 @@ def test_block_gives_the_promised_shape_and_leaves_its_input(step, kind, rng):
 def test_chunks_change_nothing(step, windows, monkeypatch):
     recipe = example_of(step)
     whole = recipe.transform(windows)
-    monkeypatch.setattr(execution, "CHUNK_BYTES", 1)
-    monkeypatch.setattr(execution, "FUSED_CHUNK_BYTES", 1)
+    monkeypatch.setattr(chunking, "CHUNK_BYTES", 1)
     assert_allclose(recipe.transform(windows), whole, atol=1e-12)
 
 

@@ -14,8 +14,8 @@ from datasim.core.measure import Measure
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
 from datasim.core.step import Step
 from datasim.recipe.checking import fitting_stages
-from datasim.recipe.execution import apply
 from datasim.recipe.recipe import Recipe
+from datasim.recipe.stages import apply
 
 USUAL_AXES = (
     (STEP,),

@@ -17,6 +17,7 @@ from datasim.core.phrases import listed
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 
 SAMPLE = "sample"
 STEP = "step"
@@ -120,6 +121,10 @@ class Shape:
             number += 1
             name = f"{axis.name.rstrip('0123456789')}{number}"
         return axis._replace(name=name)
+
+    def with_length(self, length: int) -> Shape:
+        """With another size of the first axis."""
+        return Shape((Axis(self.names[0], length), *self.axes[1:]))
 
     def sized_like(self, values: Array) -> Shape:
         """These axes with the sizes of `values`, which may hold another number of samples."""

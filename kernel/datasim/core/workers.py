@@ -72,6 +72,17 @@ def cancelled_by(signal: threading.Event) -> Iterator[None]:
         _this_thread.signal = None
 
 
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For work that another scheduler has already spread over the cores."""
+    before, _this_thread.is_worker = getattr(_this_thread, "is_worker", False), True
+    try:
+        with _serial_blas:
+            yield
+    finally:
+        _this_thread.is_worker = before
+
+
 def stop_if_cancelled() -> None:
     signal = getattr(_this_thread, "signal", None)
     if signal and signal.is_set():

@@ -1,11 +1,14 @@
 """Missing, infinite and absurdly large values."""
 
+from functools import partial
+
 import numpy as np
 
 from datasim.core.errors import DataError
 from datasim.core.phrases import listed
-from datasim.core.shape import FEATURE, Array
+from datasim.core.shape import FEATURE, Array, Mask, Shape
 from datasim.data.dataset import Dataset
+from datasim.data.sweeps import each_chunk, each_part, per_sample
 
 LARGEST_VALUE = 1e100
 """Squares and sums of values up to this stay finite."""
@@ -13,49 +16,73 @@ LARGEST_VALUE = 1e100
 
 def require_finite(dataset: Dataset) -> None:
     """Raise unless every value is an ordinary number."""
-    if has_missing(dataset):
+    if (where := _gaps(dataset)) is not None:
         raise DataError(
-            f"Blocks take no missing values, but {dataset.name} has some{_where(dataset)}. "
+            f"Blocks take no missing values, but {dataset.name} has some{where}. "
             "Fill them in or drop those rows."
         )
 
 
 def complete_samples(dataset: Dataset) -> Dataset:
     """The samples that have no missing value, with a note on the others."""
-    if not has_missing(dataset):
+    if (where := _gaps(dataset)) is None:
         return dataset
-    others = tuple(range(1, dataset.shape.rank))
-    complete = np.flatnonzero(~np.isnan(dataset.values.min(axis=others)))
+    complete = np.flatnonzero(per_sample(dataset, _are_complete))
     lost = f"{len(dataset) - len(complete):,} of {len(dataset):,} samples have missing values"
     if 2 * len(complete) < len(dataset):
         raise DataError(
             f"At least half of the samples must be complete, but in {dataset.name} "
-            f"{lost}{_where(dataset)}. Fill them in or drop those columns."
+            f"{lost}{where}. Fill them in or drop those columns."
         )
-    return dataset.taking(complete).noting(f"{dataset.name}: {lost}{_where(dataset)}; left out.")
+    return dataset.taking(complete).noting(f"{dataset.name}: {lost}{where}; left out.")
 
 
 def has_missing(dataset: Dataset) -> bool:
     """Whether there is a NaN. Infinite and huge values are an error."""
-    values = dataset.values
-    if not values.size or (values.min() >= -LARGEST_VALUE and values.max() <= LARGEST_VALUE):
-        return False
-    extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    for extreme in extremes:
-        if abs(extreme) > LARGEST_VALUE:
-            raise DataError(
-                f"Values must be finite and within {LARGEST_VALUE:g}, but {dataset.name} has "
-                f"{extreme:g}{_where(dataset, extreme)}. Correct it or drop that row."
-            )
-    return True
+    return _gaps(dataset) is not None
 
 
-def _where(dataset: Dataset, value: float | None = None) -> str:
-    """The features that hold `value`, by default NaN, as a phrase."""
+def _gaps(dataset: Dataset) -> str | None:
+    """Where there is a NaN, as a phrase, or None."""
+    if not dataset.shape.nbytes or all(each_part(dataset, _is_ordinary)):
+        return None
+    surveys = np.array(each_chunk(dataset, partial(_survey, dataset.shape)))
+    ends = np.array([np.fmin.reduce(surveys[:, 0]), np.fmax.reduce(surveys[:, 1])])
+    for extreme in ends[abs(ends) > LARGEST_VALUE][:1]:
+        raise DataError(
+            f"Values must be finite and within {LARGEST_VALUE:g}, but {dataset.name} has "
+            f"{extreme:g}{_where(dataset, (ends == extreme).any(axis=0))}. "
+            "Correct it or drop that row."
+        )
+    gaps = surveys[:, 2].max(axis=0) > 0
+    return _where(dataset, gaps) if gaps.any() else None
+
+
+def _is_ordinary(part: Dataset) -> bool:
+    """One quick look at all that `part` draws on, which may be more than it uses."""
+    values = part.values
+    if values.ndim == 3 and values.strides[0] == values.strides[1]:
+        # Each sliding window adds one step to the one before.
+        values = np.concatenate([values[:, 0], values[-1]])
+    if values.dtype.kind != "f" or not values.flags.forc:
+        return float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
+    flat = values.ravel("K")
+    return float(np.vdot(flat, flat)) <= LARGEST_VALUE**2
+
+
+def _survey(shape: Shape, rows: Array) -> Array:
+    """Each feature's least and greatest value, and whether it has a gap."""
+    at = shape.index(FEATURE) if FEATURE in shape else None
+    others = tuple(axis for axis in range(rows.ndim) if axis != at)
+    found = np.fmin.reduce(rows, others), np.fmax.reduce(rows, others), np.isnan(rows).any(others)
+    return np.reshape(found, (3, -1))
+
+
+def _are_complete(rows: Array) -> Mask:
+    return np.asarray(~np.isnan(rows.reshape(len(rows), -1)).any(axis=1))
+
+
+def _where(dataset: Dataset, features: Mask) -> str:
     if FEATURE not in dataset.shape:
         return ""
-    columns: Array = np.moveaxis(dataset.values, dataset.shape.index(FEATURE), 0)
-    hit = [(np.isnan(column) if value is None else column == value).any() for column in columns]
-    return " in " + listed(
-        name for name, bad in zip(dataset.feature_names, hit, strict=True) if bad
-    )
+    return " in " + listed(np.array(dataset.feature_names)[features].tolist())

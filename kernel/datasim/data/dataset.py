@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from datasim.core.errors import DataError
 from datasim.core.phrases import listed
-from datasim.core.shape import FEATURE, SAMPLE, Array, Indices, Shape
+from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Hashes, Indices, Shape
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Values that are reordered and scaled only as they are read, so that windows stay views."""
+    """Values that are picked, scaled and made float64 only as `rows` reads them.
+
+    So windows stay views, and no large array is copied whole.
+    """
 
     values: Array
     shape: Shape
@@ -37,25 +43,60 @@ class Dataset:
     """The levels of a frame's index, which may say how its rows make series."""
     column_order: tuple[str, ...] = ()
     """The names of a table's numbers and texts, as they stood among each other."""
+    columns: Indices | None = None
+    """Which features of `values` are used. None is all, as they stand."""
+    hashes: Hashes | None = None
+    """Of each sample in use, once they are known."""
 
     def __len__(self) -> int:
         return self.shape.axes[0].size
 
     def rows(self, start: int, stop: int) -> Array:
         """Part of the first axis."""
-        part = (
-            self.values[start:stop] if self.order is None else self.values[self.order[start:stop]]
-        )
-        return part if self.divisors is None else part / self.divisors
+        if self.order is None:
+            part = self.values[start:stop]
+        elif self.values.flags.c_contiguous:
+            # Quicker than indexing, but it would first copy a view whole.
+            part = self.values.take(self.order[start:stop], axis=0)
+        else:
+            part = self.values[self.order[start:stop]]
+        if self.columns is not None:
+            part = part.take(self.columns, axis=self.shape.index(FEATURE))
+        return np.asarray(part, np.float64) if self.divisors is None else part / self.divisors
 
     def whole(self) -> Array:
-        return self.rows(0, len(self)) if self.shape.rank else self.values
+        return self.rows(0, len(self)) if self.shape.rank else np.asarray(self.values, np.float64)
 
-    def taking(self, rows: Indices) -> Dataset:
+    def in_memory(self) -> Dataset:
+        """With `values` as `whole` gives them."""
+        return replace(self, values=self.whole(), order=None, columns=None, divisors=None)
+
+    def may_share_memory(self, array: Array) -> bool:
+        return np.may_share_memory(array, self.values)
+
+    @property
+    def model(self) -> Dataset:
+        """A dataset in memory with the same columns."""
+        return self
+
+    def changed(self, change: Callable[[Dataset], Dataset]) -> Dataset:
+        """After a `change` that treats each row alone, and so may be made a part at a time."""
+        return change(self)
+
+    def taking(self, rows: Indices) -> Self:
         """These positions of the first axis."""
-        first = self.shape.axes[0]
-        shape = self.shape.replacing(first.name, first._replace(size=len(rows), labels=None))
-        return replace(self, shape=shape, order=self.original_rows(rows))
+        shape, order = self.shape.with_length(len(rows)), self.original_rows(rows)
+        hashes = None if self.hashes is None else self.hashes[rows]
+        return replace(self, shape=shape, order=order, hashes=hashes)
+
+    def picking(self, places: Sequence[int], features: Axis) -> Dataset:
+        """These features, as that axis."""
+        return self.changed(functools.partial(_picked, np.array(places), features))
+
+    @property
+    def length_given(self) -> int:
+        """The length before any rows were left out."""
+        return len(self.values)
 
     def even_places(self, most: int) -> Indices:
         """At most `most` positions, evenly spaced along the first axis."""
@@ -69,7 +110,7 @@ class Dataset:
         """`taking`, as a dataset that stands on its own."""
         part = self.taking(rows)
         texts = None if self.texts is None else self.texts.iloc[rows].reset_index(drop=True)
-        return replace(part, values=part.whole(), order=None, texts=texts, index=None)
+        return replace(part.in_memory(), texts=texts, index=None, hashes=None)
 
     def holding(self, values: Array, shape: Shape) -> Dataset:
         """What a block made of this dataset."""
@@ -78,7 +119,11 @@ class Dataset:
     def divided(self, divisors: Array) -> Dataset:
         """With each feature, or all values if there are no features, divided by its number."""
         sizes = [axis.size if axis.name == FEATURE else 1 for axis in self.shape]
-        return replace(self, divisors=divisors.reshape(sizes))
+        divisors = divisors.reshape(sizes)
+        if self.shape.leads_with_samples:
+            # Spelt out for a whole sample, they give NumPy a long inner loop.
+            divisors = np.broadcast_to(divisors, (1, *self.shape.sizes[1:])).copy()
+        return replace(self, divisors=divisors)
 
     def leaving_out(self, columns: Sequence[str], reason: str) -> Dataset:
         if not columns:
@@ -88,16 +133,7 @@ class Dataset:
 
     def numbers_only(self) -> Dataset:
         """Without the columns that hold no numbers, which are listed."""
-        if self.texts is None:
-            return self
-        if not self.values.size:
-            raise DataError(
-                f"This needs a column of numbers, but {self.name} has only {listed(self.texts)}. "
-                "Use the default suite, or a table block such as categories."
-            )
-        return replace(self, texts=None).leaving_out(
-            list(self.texts.columns), "for holding no numbers"
-        )
+        return self if self.model.texts is None else self.changed(_without_texts)
 
     def original_rows(self, rows: Indices) -> Indices:
         """Where these rows stood in the data as it was given."""
@@ -116,6 +152,24 @@ class Dataset:
         return self.shape[FEATURE].all_labels
 
 
+def _picked(places: Indices, features: Axis, dataset: Dataset) -> Dataset:
+    shape = dataset.shape.replacing(FEATURE, features)
+    if shape.names[0] == FEATURE:
+        return replace(dataset, values=dataset.values[places], shape=shape)
+    columns = places if dataset.columns is None else dataset.columns[places]
+    return replace(dataset, columns=columns, shape=shape)
+
+
+def _without_texts(dataset: Dataset) -> Dataset:
+    names = [] if dataset.texts is None else list(dataset.texts.columns)
+    if not dataset.shape.features.size:
+        raise DataError(
+            f"This needs a column of numbers, but {dataset.name} has only {listed(names)}. "
+            "Use the default suite, or a table block such as categories."
+        )
+    return replace(dataset, texts=None).leaving_out(names, "for holding no numbers")
+
+
 def labelled(values: Array, shape: Shape) -> xr.DataArray:
     """`values` as the array that users get."""
     return _template(shape).copy(deep=False, data=values)
@@ -123,6 +177,8 @@ def labelled(values: Array, shape: Shape) -> xr.DataArray:
 
 @functools.lru_cache(maxsize=64)
 def _template(shape: Shape) -> xr.DataArray:
+    import xarray as xr
+
     # Indexing labels takes longer than transforming a small array.
     coords = {axis.name: list(axis.labels) for axis in shape if axis.labels}
     return xr.DataArray(np.broadcast_to(0.0, shape.sizes), dims=shape.names, coords=coords)

@@ -1,32 +1,24 @@
 """Reading each kind of file. Nothing is unpickled."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from datasim.core.errors import DataError, DatasimError
-from datasim.core.memory import require_room
 from datasim.core.phrases import listed
+from datasim.core.workers import CancelledError
 from datasim.data.array_files import read_npy, read_npz
 from datasim.data.delimited import read_delimited
+from datasim.data.parquet import SUFFIX, ParquetTable
 from datasim.data.parts import file_and_part
 from datasim.data.tidying import tidy
 from datasim.data.workbooks import read_workbook
 
 Content = pd.DataFrame | np.ndarray
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    from pyarrow.parquet import ParquetFile
-
-    with path.open("rb") as file, ParquetFile(file) as stored:
-        about = stored.metadata
-        require_room(8 * about.num_rows * about.num_columns, f"Reading {path.name}")
-        frame = stored.read(use_pandas_metadata=True).to_pandas()
-    frame.attrs = {}
-    return tidy(frame, path.stem)
 
 
 READERS: dict[str, Callable[[Path, str | None], Content]] = {
@@ -35,7 +27,7 @@ READERS: dict[str, Callable[[Path, str | None], Content]] = {
     ".txt": lambda path, _: read_delimited(path),
     ".xlsx": read_workbook,
     ".xlsm": read_workbook,
-    ".parquet": lambda path, _: _read_parquet(path),
+    ".parquet": lambda path, _: tidy(ParquetTable(path).whole(), path.stem),
     ".npy": lambda path, _: read_npy(path),
     ".npz": read_npz,
 }
@@ -44,11 +36,26 @@ READERS: dict[str, Callable[[Path, str | None], Content]] = {
 def read_file(path: Path) -> Content:
     """The array or the tidy frame in a file, chosen by its ending."""
     path, part = file_and_part(path)
-    suffix = path.suffix.lower()
+    with reading(path):
+        content = READERS[_format(path)](path, part)
+    has_fields = isinstance(content, np.ndarray) and content.dtype.names and content.ndim == 1
+    return tidy(pd.DataFrame(content), path.stem) if has_fields else content
+
+
+def is_parquet(path: Path) -> bool:
+    """Whether it is such a file, or a folder of nothing else."""
+    files = (file for file in path.rglob("[!._]*") if file.is_file()) if path.is_dir() else [path]
+    return {file.is_file() and file.suffix.lower() for file in itertools.islice(files, 100)} == {
+        SUFFIX
+    }
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Say of whatever goes wrong that it is this file's fault."""
     try:
-        _require_readable(path, suffix)
-        content = READERS[suffix](path, part)
-    except DatasimError:
+        yield
+    except (DatasimError, CancelledError):
         raise
     except UnicodeDecodeError as error:
         raise DataError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8.") from error
@@ -60,19 +67,21 @@ def read_file(path: Path) -> Content:
         # Given a damaged file, the libraries raise errors of nearly every class.
         cause = str(error).strip().rstrip(".") or type(error).__name__
         raise DataError(
-            f"Cannot read {path.name} as {suffix}: {cause}. Mend it or save it again."
+            f"Cannot read {path.name} as {_format(path)}: {cause}. Mend it or save it again."
         ) from error
-    has_fields = isinstance(content, np.ndarray) and content.dtype.names and content.ndim == 1
-    return tidy(pd.DataFrame(content), path.stem) if has_fields else content
 
 
-def _require_readable(path: Path, suffix: str) -> None:
+def _format(path: Path) -> str:
+    suffix = SUFFIX if is_parquet(path) else path.suffix.lower()
     if not path.exists():
         raise DataError(f"There is no file {path}. Check its name and folder.")
-    if not path.is_file():
-        raise DataError(f"{path} is a folder, pipe or device. Name a file.")
+    if not path.is_file() and not is_parquet(path):
+        raise DataError(
+            f"{path} is a folder, pipe or device. Name a file, or a folder of Parquet files alone."
+        )
     if suffix not in READERS:
         raise DataError(
             f"Files must end in {listed(READERS, 'or')}, but this one is {path.name}. "
             "Save it in one of those formats."
         )
+    return suffix

@@ -1,11 +1,16 @@
 """Objects of other libraries, as the frames and named arrays that `load` reads."""
 
-import re
-from typing import Any
+from __future__ import annotations
 
-import xarray as xr
+import re
+import sys
+from typing import TYPE_CHECKING, Any
 
 from datasim.core.shape import FEATURE, SAMPLE, STEP
+from datasim.data.dask_collections import is_dask
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 AXIS_NAMES = {
     STEP: re.compile(r"(?i)(t|step|date|(date)?time[\W_]?(step|stamp|point)?)s?"),
@@ -15,16 +20,30 @@ AXIS_NAMES = {
 
 
 def familiar(source: Any) -> Any:
-    """Polars and Arrow objects as pandas's, and xarray's with their axes under our names."""
+    """Polars, Arrow and Dask objects as pandas's or NumPy's, and `with_our_axes`."""
     library = type(source).__module__.partition(".")[0]
     if library == "polars" and hasattr(source, "collect"):
         source = source.collect()
     if library in ("polars", "pyarrow") and hasattr(source, "to_pandas"):
         return source.to_pandas()
-    if isinstance(source, xr.Dataset):
+    return source.compute() if is_dask(source) else with_our_axes(source)
+
+
+def with_our_axes(source: Any) -> Any:
+    """xarray's objects with their axes under our names; any other as it is."""
+    if _is_xarray(source, "Dataset"):
         is_table = len(source.dims) < 2
         source = source.to_dataframe() if is_table else _stacked(source)
-    return _renamed(source) if isinstance(source, xr.DataArray) else source
+    return _renamed(source) if is_named_array(source) else source
+
+
+def is_named_array(source: object) -> bool:
+    return _is_xarray(source, "DataArray")
+
+
+def _is_xarray(source: object, kind: str) -> bool:
+    """Without importing xarray, which is slow. Whoever holds its objects has done so."""
+    return isinstance(source, getattr(sys.modules.get("xarray"), kind, ()))
 
 
 def _stacked(variables: xr.Dataset) -> xr.DataArray:

@@ -1,11 +1,16 @@
 """A data frame as a dataset, and back."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from datasim.core.shape import FEATURE, SAMPLE, Axis, Shape
+from datasim.core.errors import DataError
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
 from datasim.data.dataset import Dataset
-from datasim.data.tidying import notes_of, tidy
+from datasim.data.tidying import decoded, named, notes_of, tidy
+
+NUMBER_KINDS = "biufm"
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
@@ -14,18 +19,48 @@ def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
     notes, index = notes_of(frame), index_columns(frame.index)
     is_unnamed = isinstance(frame.columns, pd.RangeIndex)
     frame = frame.reset_index(drop=True).rename(columns=str)
-    kinds = np.array([dtype.kind for dtype in frame.dtypes])
-    for label in frame.columns[kinds == "m"]:
-        frame[label] = frame[label].dt.total_seconds()
+    is_number = np.array([dtype.kind in NUMBER_KINDS for dtype in frame.dtypes])
+    values = _matrix(frame.loc[:, is_number])
     # An empty column may be of any kind, which the other dataset will tell.
-    is_number = np.isin(kinds, list("biufm")) & frame.notna().any().to_numpy()
-    numbers = frame.loc[:, is_number]
-    values = np.array(numbers.to_numpy(np.float64, na_value=np.nan), order="C")
-    labels = None if is_unnamed and is_number.all() else tuple(numbers.columns)
+    if (is_empty := np.isnan(values[0])).any():
+        is_empty[is_empty] = np.isnan(values[:, is_empty]).all(axis=0)
+        is_number[is_number], values = ~is_empty, values.compress(~is_empty, axis=1)
+    labels = None if is_unnamed and is_number.all() else tuple(frame.columns[is_number])
     shape = Shape((Axis(SAMPLE, len(frame)), Axis(FEATURE, values.shape[1], labels)))
     texts = None if is_number.all() else frame.loc[:, ~is_number]
     order = () if texts is None else tuple(frame.columns)
     return Dataset(values, shape, name, notes=notes, texts=texts, index=index, column_order=order)
+
+
+def from_frame_like(model: Dataset, frame: pd.DataFrame) -> Dataset:
+    """One part of a table, read as `model` was whatever its own values suggest."""
+    index, frame = index_columns(frame.index), named(frame, model.name).reset_index(drop=True)
+    if index is None and model.index is not None:
+        # The dates that a saved index left in a first column without a name.
+        index = frame.iloc[:, :1].set_axis(model.index.columns, axis=1)
+    texts = pd.DataFrame() if model.texts is None else model.texts
+    numbers = list(model.shape.features.labels or map(str, range(model.shape.features.size)))
+    kinds = dict.fromkeys(numbers, NUMBER_KINDS)
+    kinds |= {str(name): "M" for name, dtype in texts.dtypes.items() if dtype.kind == "M"}
+    for name, allowed in kinds.items():
+        if frame[name].dtype.kind not in allowed and frame[name].notna().any():
+            frame[name] = tidy(frame[[name]], model.name).iloc[:, 0]
+            if frame[name].dtype.kind not in allowed:
+                raise DataError(
+                    f"{model.name}: column {name} holds {'dates' if allowed == 'M' else 'numbers'} "
+                    "in most parts but not in all. Give it one type."
+                )
+    own = None if model.texts is None else frame[list(texts.columns)].apply(decoded)
+    shape = model.shape.with_length(len(frame))
+    return replace(model, values=_matrix(frame[numbers]), shape=shape, texts=own, index=index)
+
+
+def from_series(source: pd.Series, name: str) -> Dataset:
+    """Numbers as (step,), and anything else as a table of one column."""
+    table = from_frame(source.to_frame(), name)
+    if table.texts is not None:
+        return table
+    return replace(table, values=table.values[:, 0], shape=Shape((Axis(STEP, len(table)),)))
 
 
 def to_frame(dataset: Dataset) -> pd.DataFrame:
@@ -47,3 +82,10 @@ def index_columns(index: pd.Index) -> pd.DataFrame | None:
         f"index {at + 1}" if name is None else str(name) for at, name in enumerate(index.names)
     ]
     return pd.DataFrame({name: index.get_level_values(at) for at, name in enumerate(names)})
+
+
+def _matrix(numbers: pd.DataFrame) -> Array:
+    durations = [name for name, dtype in numbers.dtypes.items() if dtype.kind == "m"]
+    if durations:
+        numbers = numbers.assign(**{str(n): numbers[n].dt.total_seconds() for n in durations})
+    return np.array(numbers.to_numpy(np.float64, na_value=np.nan), order="C")

@@ -1,52 +1,58 @@
 """Telling samples and their steps apart by content alone."""
 
-from collections.abc import Iterator
+import weakref
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from datasim.core.compiled import kernel, plain
-from datasim.core.shape import STEP
-from datasim.core.workers import spans
+from datasim.core.shape import STEP, Array, Hashes, Indices, Shape
 from datasim.data.dataset import Dataset
+from datasim.data.sweeps import per_sample
 
-Hashes = NDArray[np.uint64]
-
-BYTES_AT_ONCE = 1 << 21
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+_orders: weakref.WeakKeyDictionary[Dataset, Indices] = weakref.WeakKeyDictionary()
 
 
 def step_hashes(data: Dataset) -> Hashes:
     """A hash of every step of every sample; one per sample where there are no steps."""
-    hashes = np.empty((len(data), _steps(data)), np.uint64)
-    for span, part in _in_chunks(data):
-        hashes[span] = part
-    return hashes
+    return per_sample(data, partial(hashed_steps, data.shape))
 
 
 def sample_hashes(data: Dataset) -> Hashes:
-    return np.concatenate([row_hashes(part) for _, part in _in_chunks(data)])
+    """They take no notice of scaling."""
+    if data.hashes is not None:
+        return data.hashes
+    shape = data.shape
+    return per_sample(replace(data, divisors=None), lambda x: row_hashes(hashed_steps(shape, x)))
+
+
+def in_random_order(data: Dataset) -> Dataset:
+    """In an order that depends on the samples alone, however they arrived."""
+    return data.taking(np.random.default_rng(0).permutation(_order_by_content(data)))
 
 
 def some_samples(data: Dataset, most: int) -> Dataset:
     """At most `most` samples as if at random, and the same ones in whatever order they come."""
     if len(data) <= most:
         return data
-    return data.taking(np.argsort(sample_hashes(data))[data.even_places(most)])
+    return data.taking(_order_by_content(data)[data.even_places(most)])
 
 
-def _steps(data: Dataset) -> int:
-    return data.shape[STEP].size if STEP in data.shape else 1
+def _order_by_content(data: Dataset) -> Indices:
+    if data not in _orders:
+        _orders[data] = np.argsort(sample_hashes(data))
+    return _orders[data]
 
 
-def _in_chunks(data: Dataset) -> Iterator[tuple[slice, Hashes]]:
-    steps = _steps(data)
-    for start, stop in spans(len(data), BYTES_AT_ONCE * len(data) // data.shape.nbytes):
-        rows = data.rows(start, stop)
-        rows = rows.swapaxes(1, data.shape.index(STEP)) if steps > 1 else rows
-        # Adding zero turns -0.0 into 0.0.
-        bits = plain(rows + 0.0).reshape((stop - start) * steps, -1).view(np.uint64)
-        yield slice(start, stop), row_hashes(bits).reshape(-1, steps)
+def hashed_steps(shape: Shape, rows: Array) -> Hashes:
+    steps = shape[STEP].size if STEP in shape else 1
+    rows = rows.swapaxes(1, shape.index(STEP)) if steps > 1 else rows
+    # Adding zero turns -0.0 into 0.0.
+    bits = plain(rows + 0.0).reshape(len(rows) * steps, -1).view(np.uint64)
+    return row_hashes(bits).reshape(-1, steps)
 
 
 @kernel

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,8 @@ from datasim.core.phrases import listed, shown
 from datasim.core.shape import FEATURE, Axis, Indices
 from datasim.data.dataset import Dataset
 from datasim.data.dates import date_readings, time_order
+from datasim.data.stored import Stored
+from datasim.data.sweeps import each_part
 from datasim.data.targets import target_place
 
 Columns = str | int | Sequence[str | int]
@@ -29,10 +30,10 @@ class KeyColumns:
     """The index and the columns of a dataset, any of which may be a key."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.name = dataset.name
+        self.name, self._whole, dataset = dataset.name, dataset, dataset.model
         is_turned = dataset.shape.names[0] == FEATURE
-        values = dataset.values.T if is_turned else dataset.values
-        self.length = len(values)
+        values = dataset.whole().T if is_turned else dataset.whole()
+        self.length = len(values) if is_turned else len(self._whole)
         self.index = [] if dataset.index is None else list(dataset.index.columns)
         is_table = values.ndim == 2 and FEATURE in dataset.shape
         self._numbers = dict(zip(dataset.feature_names, values.T, strict=True)) if is_table else {}
@@ -40,16 +41,17 @@ class KeyColumns:
         self.others = {str(name): column for frame in frames for name, column in frame.items()}
         self.names = list(dict.fromkeys([*self._numbers, *self.others]))
         self._has_names = bool(self.others or (is_table and dataset.shape[FEATURE].labels))
+        self._gathered = functools.cache(self._gather)
         self.codes = functools.cache(self._codes)
         self.times = functools.cache(self._times)
         self._dates = functools.cache(lambda name: date_readings(self[name], self._where(name)))
 
     def __getitem__(self, name: str) -> pd.Series:
-        return (
-            pd.Series(self._numbers[name], copy=False)
-            if name in self._numbers
-            else self.others[name]
-        )
+        if isinstance(self._whole, Stored):
+            return self._gathered(name)
+        if name in self._numbers:
+            return pd.Series(self._numbers[name], copy=False)
+        return self.others[name]
 
     def levels(self, name: str) -> int:
         return int(self.codes(name).max()) + 1
@@ -104,10 +106,13 @@ class KeyColumns:
             raise DataError(
                 f"Series need numbers besides {listed(gone)}, but {self.name} has none."
             )
-        values = dataset.values.take(list(kept.values()), axis=dataset.shape.index(FEATURE))
         labels = tuple(kept) if dataset.shape[FEATURE].labels else None
-        shape = dataset.shape.replacing(FEATURE, Axis(FEATURE, len(kept), labels))
-        return replace(dataset, values=values, shape=shape).leaving_out(gone, "as entity or time")
+        rest = dataset.picking(list(kept.values()), Axis(FEATURE, len(kept), labels))
+        return rest.leaving_out(gone, "as entity or time")
+
+    def _gather(self, name: str) -> pd.Series:
+        parts = each_part(self._whole, lambda part: KeyColumns(part)[name].copy())
+        return pd.concat(parts, ignore_index=True)
 
     def _codes(self, name: str) -> Indices:
         column = self[name]

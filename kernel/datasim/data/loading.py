@@ -1,30 +1,32 @@
 """Turning whatever users hold into a dataset."""
 
+from __future__ import annotations
+
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
-from datasim.core.errors import DataError
-from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
+from datasim.core.shape import SAMPLE, STEP
+from datasim.data.arrays import COLUMN, from_array, from_named, named_shape
+from datasim.data.dask_collections import is_dask
 from datasim.data.dataset import Dataset, labelled
 from datasim.data.files import read_file
-from datasim.data.foreign import familiar
-from datasim.data.frames import from_frame
+from datasim.data.foreign import familiar, is_named_array, with_our_axes
+from datasim.data.frames import from_frame, from_series
 from datasim.data.keys import Columns
+from datasim.data.partitioned import stored_dask, stored_file, stored_map
 from datasim.data.parts import file_and_part
 from datasim.data.windows import Windowing
 
-Source = Any
-"""A path, an array, nested lists, or a pandas, Polars, Arrow or xarray object."""
+if TYPE_CHECKING:
+    import xarray as xr
 
-COLUMN = "column "
-"""Put before the name of a column that is called like an axis."""
-AXES_BY_RANK = {1: (STEP,), 2: (SAMPLE, FEATURE), 3: (SAMPLE, STEP, FEATURE)}
+Source = Any
+"""A path, an array, nested lists, or a pandas, Polars, Arrow, xarray or Dask object."""
 
 
 def load(
@@ -66,23 +68,22 @@ def load(
 def as_dataset(
     source: Source, window: int | Windowing | None = None, name: str | None = None
 ) -> Dataset:
-    """`load`, for the engine."""
+    """`load` as a dataset, with all its values at hand as float64."""
+    # Made float64 before they are cut, windows are views.
+    dataset = _read(source, name or name_of(source) or "data").in_memory()
+    return _windowed(dataset, window).in_memory()
+
+
+def opened(
+    source: Source, window: int | Windowing | None = None, name: str | None = None
+) -> Dataset:
+    """`as_dataset` for code that reads rows as it needs them. What is large stays where it is."""
     name = name or name_of(source) or "data"
-    if isinstance(source, str | os.PathLike):
-        source = read_file(Path(source).expanduser())
-    source = familiar(source)
-    if isinstance(source, Dataset):
-        dataset = replace(source, name=name)
-    elif isinstance(source, pd.DataFrame):
-        dataset = from_frame(source, name)
-    elif isinstance(source, pd.Series):
-        dataset = _from_series(source, name)
-    elif isinstance(source, xr.DataArray) and "dim_0" not in source.dims:
-        dataset = _from_named(source, name)
-    else:
-        dataset = _from_array(source, name)
-    windowing = window if isinstance(window, Windowing) else Windowing(window)
-    return windowing.cut(dataset)[0] if windowing.is_asked else dataset
+    if type(source) is np.ndarray:
+        return _windowed(from_array(source, name), window)
+    source = with_our_axes(source)
+    stored = _stored(source, name)
+    return _windowed(_read(source, name) if stored is None else stored, window)
 
 
 def name_of(source: Source) -> str | None:
@@ -90,77 +91,45 @@ def name_of(source: Source) -> str | None:
     if isinstance(source, str | os.PathLike):
         file, part = file_and_part(Path(source))
         return part or file.stem
-    if isinstance(source, xr.DataArray | Dataset) and source.name not in (None, "data"):
+    if (isinstance(source, Dataset) or is_named_array(source)) and source.name not in (
+        None,
+        "data",
+    ):
         return str(source.name)
     return None
 
 
-def floats_in(source: Source, name: str) -> Array:
-    try:
-        values = np.asarray(source)
-        if values.dtype.kind not in "biufO":
-            raise TypeError(f"its values are of type {values.dtype}")
-        values = values.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError, RuntimeError) as error:
-        raise DataError(
-            f"{name} must be a path, a frame or an array of numbers with rows of equal length, but "
-            f"it is a {type(source).__name__} that cannot be read as one: {error}."
-        ) from error
-    if not values.size:
-        raise DataError(f"{name} is empty: its shape is {values.shape}. Give it data.")
-    if isinstance(source, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(source), np.nan, values)
-    return values
+def _stored(source: Source, name: str) -> Dataset | None:
+    if isinstance(source, str | os.PathLike):
+        return stored_file(Path(source).expanduser(), name)
+    if isinstance(source, np.memmap):
+        return stored_map(lambda: source, name)
+    if is_named_array(source) and is_dask(source.data):
+        if "dim_0" in source.dims:
+            return stored_dask(source.data, name)
+        if first := next((axis for axis in (SAMPLE, STEP) if axis in source.dims), None):
+            source = source.transpose(first, ...)
+            return stored_dask(source.data, name, named_shape(source))
+    return stored_dask(source, name) if is_dask(source) else None
 
 
-def _from_array(source: Source, name: str) -> Dataset:
-    values = floats_in(source, name)
-    if values.ndim not in AXES_BY_RANK:
-        raise DataError(
-            f"An array must be (step,), (sample, feature) or (sample, step, feature), but {name} "
-            f"has shape {values.shape}. Reshape it, or name its axes with xarray.DataArray."
-        )
-    return Dataset(values, Shape(tuple(map(Axis, AXES_BY_RANK[values.ndim], values.shape))), name)
+def _read(source: Source, name: str) -> Dataset:
+    if isinstance(source, str | os.PathLike):
+        source = read_file(Path(source).expanduser())
+    source = familiar(source)
+    if isinstance(source, Dataset):
+        return replace(source, name=name)
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source, name)
+    if isinstance(source, pd.Series):
+        return from_series(source, name)
+    if is_named_array(source) and "dim_0" not in source.dims:
+        return from_named(source, name)
+    return from_array(source, name)
 
 
-def _from_series(source: pd.Series, name: str) -> Dataset:
-    """Numbers as (step,), and anything else as a table of one column."""
-    table = from_frame(source.to_frame(), name)
-    if table.texts is not None:
-        return table
-    return replace(table, values=table.values[:, 0], shape=Shape((Axis(STEP, len(table)),)))
-
-
-def _from_named(source: xr.DataArray, name: str) -> Dataset:
-    texts = _other_columns(source)
-    has_only_texts = texts is not None and not source.size
-    values = source.values if has_only_texts else floats_in(source.values, name)
-    axes = []
-    for dim, size in zip(source.dims, source.shape, strict=True):
-        index = source.indexes.get(dim) if dim not in (SAMPLE, STEP) else None
-        is_labelled = index is not None and (dim == FEATURE or index.dtype.kind == "O")
-        labels = tuple(map(str, index)) if index is not None and is_labelled else None
-        axes.append(Axis(str(dim), size, labels))
-    skipped, notes, order = (_stored(source, key) for key in ("skipped", "notes", "columns"))
-    return Dataset(
-        values, Shape(tuple(axes)), name, skipped, notes, texts=texts, column_order=order
-    )
-
-
-def _stored(array: xr.DataArray, key: str) -> tuple[str, ...]:
-    """What `load` stored, and not a user's attribute of the same name."""
-    attribute = array.attrs.get(key)
-    return tuple(map(str, attribute)) if isinstance(attribute, list) else ()
-
-
-def _other_columns(table: xr.DataArray) -> pd.DataFrame | None:
-    """The columns that `load` stored as coordinates of the samples."""
-    if table.dims != (SAMPLE, FEATURE) or not len(table):
-        return None
-    names = {f"{COLUMN}{axis}": axis for axis in table.dims}
-    columns = {
-        names.get(str(key), str(key)): coordinate.values
-        for key, coordinate in table.coords.items()
-        if coordinate.dims == (SAMPLE,) and key != SAMPLE
-    }
-    return pd.DataFrame(columns) if columns else None
+def _windowed(dataset: Dataset, window: int | Windowing | None) -> Dataset:
+    if window is None:
+        return dataset
+    windowing = window if isinstance(window, Windowing) else Windowing(window)
+    return windowing.cut(dataset)[0] if windowing.is_asked else dataset

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from datasim.core.errors import DataError
+from datasim.core.moments import mean_and_variance
 from datasim.core.phrases import listed
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Shape
-from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
-
-BYTES_AT_ONCE = 1 << 21
+from datasim.data.stored import Stored
+from datasim.data.sweeps import each_chunk
 
 
 def samples_first(dataset: Dataset) -> Dataset:
@@ -23,6 +24,8 @@ def samples_first(dataset: Dataset) -> Dataset:
 
 def matched(other: Dataset, real: Dataset) -> Dataset:
     """`other` with the axes and columns of `real`; only its first axis may differ in length."""
+    if other.shape == real.shape:
+        return other
     if sorted(other.shape.names) != sorted(real.shape.names):
         raise mismatch(other, real)
     other = _arranged(other, real.shape.names)
@@ -36,26 +39,33 @@ def matched(other: Dataset, real: Dataset) -> Dataset:
 
 def spreads(real: Dataset) -> Array:
     """The standard deviation of each feature; 1 for a constant one, which has none to divide by."""
-    has_features = FEATURE in real.shape
-    at = real.shape.index(FEATURE) if has_features else 0
-    width = real.shape[FEATURE].size if has_features else 1
-    size = BYTES_AT_ONCE * len(real) // real.shape.nbytes if real.has_samples else len(real)
-    origin, count = None, 0
-    total, squares = np.zeros(width), np.zeros(width)
-    for start, stop in spans(len(real), size):
-        rows = np.moveaxis(real.rows(start, stop), at, -1).reshape(-1, width)
-        origin = rows[0] if origin is None else origin
-        offsets = rows - origin
-        count += len(rows)
-        total += np.einsum("ij->j", offsets)
-        squares += np.einsum("ij,ij->j", offsets, offsets)
-    variances = squares / count - (total / count) ** 2
+    at = real.shape.index(FEATURE) if FEATURE in real.shape else None
+    parts = each_chunk(real, partial(_moments, at))
+    shares = np.array([count for count, _ in parts]) / sum(count for count, _ in parts)
+    means, variances = np.swapaxes([moments for _, moments in parts], 0, 1)
+    offsets = means - means[0]
+    variances = shares @ (variances + (offsets - shares @ offsets) ** 2)
     return np.sqrt(np.where(variances > 0, variances, 1.0))
+
+
+def _moments(at: int | None, rows: Array) -> tuple[int, Array]:
+    """How many values each feature has in `rows`, and their mean and variance."""
+    steps = rows.reshape(-1, 1) if at is None else np.moveaxis(rows, at, -1)
+    steps = np.atleast_2d(steps)
+    # Over samples first, which is the long way through memory, and then over their steps.
+    means, variances = mean_and_variance(steps).reshape(2, -1, steps.shape[-1])
+    offsets = means - means[0]
+    pooled = means[0] + offsets.mean(axis=0), variances.mean(axis=0) + offsets.var(axis=0)
+    return len(rows), np.array(pooled)
 
 
 def _arranged(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
     if names == dataset.shape.names:
         return dataset
+    if isinstance(dataset, Stored):
+        return dataset.changed(partial(_arranged, names=names))
+    if dataset.order is not None or dataset.columns is not None:
+        dataset = dataset.in_memory()
     values = dataset.values.transpose([dataset.shape.index(name) for name in names])
     return replace(dataset, values=values, shape=Shape(tuple(dataset.shape[n] for n in names)))
 
@@ -65,8 +75,7 @@ def _by_name(other: Dataset, real: Dataset) -> Dataset:
     if names == real.feature_names:
         return other
     places = places_by_name(names, real.feature_names, other.name, real.name)
-    values = other.values.take(places, axis=other.shape.index(FEATURE))
-    other = replace(other, values=values, shape=other.shape.replacing(FEATURE, real.shape[FEATURE]))
+    other = other.picking(places, real.shape[FEATURE])
     extra = [name for at, name in enumerate(names) if at not in places]
     return other.leaving_out(extra, f"because {real.name} lacks them")
 

@@ -53,7 +53,7 @@ def tidy(frame: pd.DataFrame, name: str, mark: str | None = None) -> pd.DataFram
             else:
                 notes.append(f"{where} is taken for a saved index and is left out.")
             continue
-        kept[at] = label or f"column {at + 1}"
+        kept[at] = label or _by_place(at)
         if dtype.kind == "O" and not isinstance(dtype, pd.CategoricalDtype):
             table[at], unit = _typed(table[at], where, mark)
             notes += [f"{where} is read as numbers, without its {unit}."] if unit else []
@@ -64,6 +64,21 @@ def tidy(frame: pd.DataFrame, name: str, mark: str | None = None) -> pd.DataFram
     is_unnamed = names == list(map(str, range(len(names))))
     table = table.set_axis(range(len(names)) if is_unnamed else names, axis=1)
     return noted(table.set_axis(index), notes)
+
+
+def named(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """With the names that `tidy` gives to the columns that it keeps."""
+    labels = [label or _by_place(at) for at, label in enumerate(_labels(frame, name))]
+    return frame.set_axis(labels, axis=1)
+
+
+def decoded(column: pd.Series) -> pd.Series:
+    is_bytes = pd.api.types.infer_dtype(column) == "bytes"
+    return column.str.decode("utf-8", "backslashreplace") if is_bytes else column
+
+
+def _by_place(at: int) -> str:
+    return f"column {at + 1}"
 
 
 def _labels(frame: pd.DataFrame, name: str) -> list[str]:
@@ -87,8 +102,6 @@ def _is_saved_index(table: pd.DataFrame, at: int, labels: list[str]) -> bool:
 
 def _typed(column: pd.Series, where: str, mark: str | None) -> tuple[pd.Series, str]:
     """A column of text or objects in the type of its values, and the unit that they carried."""
-    column = column.infer_objects()
-    if pd.api.types.infer_dtype(column) == "bytes":
-        column = column.str.decode("utf-8", "backslashreplace")
+    column = decoded(column.infer_objects())
     numbers = numbers_in_text(column, where, mark) if column.dtype.kind == "O" else None
     return (column, "") if numbers is None else numbers

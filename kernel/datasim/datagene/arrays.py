@@ -12,9 +12,9 @@ from datasim.core.measure import Measure
 from datasim.core.phrases import listed
 from datasim.core.shape import Array, Axis, Shape
 from datasim.core.step import Step, named
+from datasim.data.arrays import floats_in
 from datasim.data.cleaning import require_finite
 from datasim.data.dataset import Dataset
-from datasim.data.loading import floats_in
 from datasim.recipe.checking import make_plan
 from datasim.recipe.distance import measured, plan_pair
 from datasim.recipe.execution import execute

@@ -14,8 +14,11 @@ from datasim.core.step import Step
 from datasim.data.dataset import Dataset
 from datasim.measures.shifts import Shift, shifts
 from datasim.recipe.checking import Plan, Stage, make_plan
-from datasim.recipe.execution import Stages, execute, split_head, summarise
+from datasim.recipe.chunking import require_splittable, split_head
+from datasim.recipe.execution import execute
 from datasim.recipe.learning import apply_to_both, sharing_places, taught
+from datasim.recipe.stages import Stages
+from datasim.recipe.summaries import summarise
 
 Plans = tuple[Plan, Plan]
 
@@ -37,6 +40,8 @@ def plan_pair(steps: tuple[Step, ...], real: Dataset, other: Dataset, paired: bo
                 f"{first.result} and {other.name} gives {second.result}. Cut them to one length, "
                 "or use a measure for unequal ones, such as dtw or energy."
             )
+    require_splittable(first, real)
+    require_splittable(second, other)
     return first, second
 
 

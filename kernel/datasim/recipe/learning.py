@@ -11,10 +11,12 @@ from datasim.core.shape import Array
 from datasim.data.dataset import Dataset
 from datasim.data.hashing import some_samples
 from datasim.recipe.checking import Stage
-from datasim.recipe.execution import Stages, apply, execute
+from datasim.recipe.execution import execute
+from datasim.recipe.stages import Stages, apply
 
 ENOUGH_BYTES = 1 << 24
-ENOUGH_SAMPLES = 2000
+ENOUGH_SAMPLES = 20_000
+FEWEST_SAMPLES = 2000
 
 
 def taught(stages: Stages, sides: Sequence[Dataset]) -> Run[list[Stage]]:
@@ -23,9 +25,10 @@ def taught(stages: Stages, sides: Sequence[Dataset]) -> Run[list[Stage]]:
     for at, stage in enumerate(stages):
         if isinstance(stage.block, Learner) and stage.before.leads_with_samples:
             each = stage.before.nbytes // stage.before.sizes[0]
-            teachers, total = sides, each * sum(map(len, sides))
-            if stage.block.learns_from_part and total > ENOUGH_BYTES:
-                counts = [max(len(side) * ENOUGH_BYTES // total, ENOUGH_SAMPLES) for side in sides]
+            teachers, total = sides, sum(map(len, sides))
+            enough = min(ENOUGH_SAMPLES, ENOUGH_BYTES // each)
+            if stage.block.learns_from_part and total > enough:
+                counts = [max(len(side) * enough // total, FEWEST_SAMPLES) for side in sides]
                 teachers = list(map(some_samples, sides, counts))
             what = f"Learning {stage.block.name}"
             memory.require(3 * each * sum(map(len, teachers)), what, stage.position)

@@ -16,15 +16,10 @@ from datasim.core.step import Chain
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import fitting_stages
-from datasim.recipe.execution import (
-    Stages,
-    apply,
-    blends_samples,
-    chunk_size,
-    execute,
-    require_memory,
-)
+from datasim.recipe.chunking import blends_samples, chunk_size, require_memory
+from datasim.recipe.execution import execute
 from datasim.recipe.learning import apply_to_both, sharing_places, taught
+from datasim.recipe.stages import Stages, apply
 
 MOST_SAMPLES = 1000
 MOST_CHUNKS = 8

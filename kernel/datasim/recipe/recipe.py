@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import overload
-
-import numpy as np
-import xarray as xr
+from typing import TYPE_CHECKING, overload
 
 from datasim.core.errors import RecipeError
 from datasim.core.events import Run, finished
@@ -16,15 +13,19 @@ from datasim.core.shape import Shape
 from datasim.core.step import Step, StepType
 from datasim.data.cleaning import require_finite
 from datasim.data.dataset import Dataset, labelled
-from datasim.data.loading import Source, as_dataset
+from datasim.data.loading import Source, opened
 from datasim.data.matching import matched, samples_first
 from datasim.data.tables import as_table, as_table_like, is_table
 from datasim.recipe.checking import Plan, make_plan
+from datasim.recipe.chunking import require_splittable
 from datasim.recipe.distance import measured, plan_pair
 from datasim.recipe.execution import execute
 from datasim.recipe.folders import file_named
 from datasim.recipe.parsing import parse_steps, require_short
 from datasim.recipe.storage import read_recipe, write_recipe
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 class Recipe:
@@ -80,11 +81,12 @@ class Recipe:
         """`transform` as a generator that yields progress and returns the array."""
         dataset = self._input(data, window)
         plan = self.plan(dataset.shape, paired=True)
+        require_splittable(plan, dataset, compares=False)
         if not self.reads_columns(dataset):
             require_finite(dataset)
         result = yield from execute(plan.stages, dataset)
-        values = result.values
-        if np.may_share_memory(values, dataset.values) or not values.flags.writeable:
+        values = result.whole()
+        if not values.flags.writeable or dataset.may_share_memory(values):
             values = values.copy()
         return labelled(values, result.shape)
 
@@ -92,8 +94,8 @@ class Recipe:
         self, first: Source, second: Source, *, window: int | None = None, paired: bool = False
     ) -> float:
         """The bare distance between two datasets, unscaled. `compare` adds floor and p-value."""
-        real = samples_first(as_dataset(first, window, "the first dataset"))
-        other = as_dataset(second, window, "the second dataset")
+        real = samples_first(opened(first, window, "the first dataset"))
+        other = opened(second, window, "the second dataset")
         if self.reads_columns(real):
             source, real = real, as_table(real)
             other = as_table_like(other, real, source)
@@ -109,7 +111,7 @@ class Recipe:
         return bool(self._steps) and self._steps[0].reads_columns and is_table(dataset)
 
     def _input(self, data: Source, window: int | None) -> Dataset:
-        dataset = as_dataset(data, window)
+        dataset = opened(data, window)
         return as_table(dataset) if self.reads_columns(dataset) else dataset.numbers_only()
 
     def __or__(self, other: object) -> Recipe:

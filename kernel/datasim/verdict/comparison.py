@@ -8,7 +8,6 @@ from datasim.data.dataset import Dataset
 from datasim.recipe.distance import Plans, finite_distance, measured, plan_pair
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.resampling.checks import Check
-from datasim.verdict.resampling.dependence import Sampled
 from datasim.verdict.resampling.ordered import OrderedJudge
 from datasim.verdict.resampling.unordered import UnorderedJudge
 from datasim.verdict.study import Study, View
@@ -40,10 +39,6 @@ def run_checks(study: Study, recipes: NamedRecipes, resamples: int, seed: int) -
 def _runs(
     view: View, recipe: str, plans: list[Plans], resamples: int, seed: int
 ) -> Iterator[Run[Check]]:
-    def in_stretches(data: Dataset) -> Sampled:
-        side = view.sampled(data)
-        return side.with_data(view.scaled(side.data))
-
     judge, real = None, view.scaled(view.real)
     for other, pair in zip(view.others, plans, strict=True):
         if not resamples:
@@ -52,9 +47,9 @@ def _runs(
             yield OrderedJudge(recipe, pair, real, resamples, seed).check(view.scaled(other))
         else:
             judge = judge or UnorderedJudge(
-                recipe, pair[0], in_stretches(view.real), resamples, seed
+                recipe, pair[0], view.in_stretches(view.real), resamples, seed
             )
-            yield judge.check(in_stretches(other))
+            yield judge.check(view.in_stretches(other))
 
 
 def _bare(recipe: str, plans: Plans, real: Dataset, other: Dataset) -> Run[Check]:

@@ -13,7 +13,7 @@ from datasim.core.phrases import shown
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.comparison import NamedRecipes, run_checks
 from datasim.verdict.judgement import Judgement, decide
-from datasim.verdict.leaks.copies import FEWEST_REAL, CopyFinder
+from datasim.verdict.leaks.copies import FEWEST_REAL
 from datasim.verdict.ranking import rank
 from datasim.verdict.resampling.checks import Check
 from datasim.verdict.rules import Rules
@@ -77,20 +77,18 @@ def inquire(study: Study, inquiry: Inquiry) -> Run[list[Judgement]]:
     checks = yield from within(run, None, 0.0, 0.75)
     judgements = [_opened(study, recipes, at, checks) for at in range(len(study.names))]
 
-    finder = rules = None
+    rules, seeks_copies = None, False
     if inquiry.resamples and study.source.has_samples and not study.paired:
         # Recipes on numbers alone may compare tables whose other columns differ.
         view = study.whole if inquiry.is_suite or model else study.view(recipes[0][1])
-        real = view.sampled(view.real)
-        if inquiry.copies and len(view.real) >= FEWEST_REAL:
-            yield Progress("looking for copies", 0.75)
-            finder = CopyFinder(real, view.sampled(view.holdout) if view.holdout else None)
-        rules = Rules(real) if inquiry.is_suite else None
+        seeks_copies = inquiry.copies and len(view.real) >= FEWEST_REAL
+        rules = Rules(view.sampled(view.real)) if inquiry.is_suite else None
     for at, judgement in enumerate(judgements):
-        yield Progress(f"{judgement.name}: verdict", 0.8 + 0.2 * at / len(judgements))
-        if finder:
+        work = "looking for copies" if seeks_copies else "verdict"
+        yield Progress(f"{judgement.name}: {work}", 0.75 + 0.25 * at / len(judgements))
+        if seeks_copies:
             other = view.others[at]
-            judgement.copies = finder.find(view.sampled(other))
+            judgement.copies = view.copies(other)
             judgement.features = other.shape.features
             judgement.level_names = {**other.level_names, **view.real.level_names}
         if rules:

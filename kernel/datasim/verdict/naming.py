@@ -11,6 +11,7 @@ from datasim.core.errors import DataError
 from datasim.core.phrases import listed
 from datasim.data.files import READERS
 from datasim.data.loading import Source, name_of
+from datasim.data.parquet import is_partitioned
 
 
 def by_name(others: Source) -> dict[str, Source]:
@@ -46,8 +47,9 @@ def with_runs(
 
 def _runs_in(given: Source, rank: int) -> dict[str, Source]:
     """The datasets in a folder, list or dict; none in a single dataset of this `rank`."""
-    if isinstance(given, str | os.PathLike) and Path(given).expanduser().is_dir():
-        files = sorted(Path(given).expanduser().glob("[!.~]*"))
+    folder = Path(given).expanduser() if isinstance(given, str | os.PathLike) else None
+    if folder and folder.is_dir() and not is_partitioned(folder):
+        files = sorted(folder.glob("[!.~]*"))
         runs = [file for file in files if file.suffix.lower() in READERS]
         if not runs:
             raise DataError(

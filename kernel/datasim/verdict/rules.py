@@ -15,7 +15,8 @@ FEWEST_ROWS = 20
 MOST_COLUMNS_IN_PAIRS = 200
 MOST_LEVELS = 30
 MOST_CODES = 10
-MOST_ROWS_OF_WINDOWS = 1_000_000
+MOST_ROWS = 1_000_000
+MOST_VALUES = 1 << 24
 SCREENED_ROWS = 64
 
 
@@ -60,7 +61,7 @@ class Rules:
     def _completeness(self, other: Sampled) -> Breach:
         """Windows with missing values are left out of every check, so they are counted here."""
         (usual, chances), (share, trials) = (
-            (1 - len(side.data) / len(side.data.values), len(side.data.values) / side.overlap)
+            (1 - len(side.data) / side.data.length_given, side.data.length_given / side.overlap)
             for side in (self._real, other)
         )
         p_value = excess_p(share * trials, trials, 1 + usual * chances, chances)
@@ -190,11 +191,13 @@ def _rows(side: Sampled) -> tuple[Array, int]:
     """Every step once, as (row, column), and how many rows come from one independent sample."""
     data = side.data
     width = data.shape.features.size
+    most = min(MOST_ROWS, MOST_VALUES // width)
     if STEP not in data.shape:
+        data = data.thinned(most) if len(data) > most else data
         at = data.shape.index(FEATURE) if width > 1 else -1
         return data.whole().swapaxes(at, -1).reshape(-1, width), 1
     steps, skip = data.shape[STEP].size, max(1, round(side.overlap))
-    skip = max(skip, len(data) * steps // MOST_ROWS_OF_WINDOWS)
+    skip = max(skip, len(data) * steps // most)
     values = data.taking(np.arange(0, len(data), skip)).whole()
     order = [data.shape.index(name) for name in (SAMPLE, STEP)]
     return np.moveaxis(values, order, (0, 1)).reshape(-1, width), 1 if side.overlap > 1 else steps

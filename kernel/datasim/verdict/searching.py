@@ -122,7 +122,7 @@ def _strength(check: Check) -> float:
 def usual_candidates(study: Study) -> Iterator[Recipe]:
     yield from suite_for(study).values()
     shape = study.source.shape
-    if not study.source.values.size:
+    if not shape.nbytes:
         return
     texts = ["ks", "wasserstein", "var | euclidean", "pca | ks"]
     if STEP in shape:

@@ -10,13 +10,14 @@ from datasim.core.shape import Array
 from datasim.data.cleaning import complete_samples, require_finite
 from datasim.data.dataset import Dataset
 from datasim.data.keys import Columns
-from datasim.data.loading import Source, as_dataset, name_of
+from datasim.data.loading import Source, name_of, opened
 from datasim.data.matching import matched, samples_first, spreads
 from datasim.data.tables import as_table, as_table_like, is_table
 from datasim.data.windows import Windowing, hinting_at_series
 from datasim.recipe.recipe import Recipe
+from datasim.verdict.leaks.copies import CopyFinder
 from datasim.verdict.naming import by_name, with_runs
-from datasim.verdict.resampling.dependence import sampled
+from datasim.verdict.resampling.dependence import Sampled, sampled
 from datasim.verdict.resampling.splitting import split
 from datasim.verdict.resampling.stretches import FEWEST_SAMPLES
 
@@ -29,9 +30,20 @@ class View:
         self.holdout = sides[-1] if len(sides) > count + 1 else None
         self.divisors = divisors
         self.sampled = functools.cache(sampled)
+        self.in_stretches = functools.cache(self._in_stretches)
+        self.copies = functools.cache(lambda other: self.copy_finder.find(self.sampled(other)))
+
+    @functools.cached_property
+    def copy_finder(self) -> CopyFinder:
+        holdout = None if self.holdout is None else self.sampled(self.holdout)
+        return CopyFinder(self.sampled(self.real), holdout)
 
     def scaled(self, data: Dataset) -> Dataset:
         return data if self.divisors is None else data.divided(self.divisors)
+
+    def _in_stretches(self, data: Dataset) -> Sampled:
+        side = self.sampled(data)
+        return side.with_data(self.scaled(side.data))
 
 
 class Study:
@@ -52,7 +64,7 @@ class Study:
         """With `needs_samples`, a single series is cut into windows even if none is given."""
         self.scale, self.paired = scale, paired
         windowing = Windowing(window, entity, time)
-        source = as_dataset(real, name=name_of(real) or "real")
+        source = opened(real, name=name_of(real) or "real")
         if not source.shape.rank:
             raise DataError(f"{source.name} is a single number. Give an array.")
         if windowing.is_asked or (needs_samples and not source.has_samples):
@@ -65,10 +77,10 @@ class Study:
         )
         self.names = list(named)
         self._rest = [
-            samples_first(as_dataset(other, windowing, name)) for name, other in named.items()
+            samples_first(opened(other, windowing, name)) for name, other in named.items()
         ]
         if holdout is not None:
-            self._rest.append(as_dataset(holdout, windowing, "holdout"))
+            self._rest.append(opened(holdout, windowing, "holdout"))
 
     @functools.cached_property
     def numbers(self) -> View:

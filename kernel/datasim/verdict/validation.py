@@ -10,6 +10,7 @@ from datasim.core.errors import DataError
 from datasim.core.events import Run, finished, progress_of, within
 from datasim.core.moments import known_mean_and_spread
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Shape
+from datasim.core.workers import stop_if_cancelled
 from datasim.data.dataset import Dataset
 from datasim.data.keys import Columns
 from datasim.data.loading import Source
@@ -165,6 +166,7 @@ def _at_most(real: Sampled) -> Sampled:
 
 
 def _planted(data: Dataset, fault: Fault, strength: float, rng: np.random.Generator) -> Dataset:
+    stop_if_cancelled()
     steps = data.shape[STEP].size if STEP in data.shape else 1
     values, numbers = data.values.reshape(len(data), steps, -1), list(_numbers(data.shape))
     changed = values.copy()

@@ -10,9 +10,10 @@ import pandas as pd
 from datasim.core.columns import EPOCH, SECONDS_A_DAY, Column, commonest
 from datasim.core.errors import DataError
 from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Shape
+from datasim.data.column_kinds import ID_NAME
 from datasim.data.dataset import Dataset
 from datasim.data.loading import as_dataset
-from datasim.data.tables import ID_NAME, as_table, as_table_like
+from datasim.data.tables import as_table, as_table_like
 from datasim.data.targets import MOST_LEVELS
 from datasim.tools.estimators import has_names
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datasim.core.shape import Array, Mask
-from datasim.data.hashing import Hashes, row_hashes
+from datasim.core.shape import Array, Hashes, Mask
+from datasim.data.hashing import row_hashes
 from datasim.tools.synthesis.columns.marginals import Marginal
 from datasim.tools.synthesis.columns.schema import Reading
 

@@ -11,10 +11,14 @@ from datasim.core.phrases import listed
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
 from datasim.data.dataset import Dataset
+from datasim.data.hashing import some_samples
+from datasim.recipe.chunking import bytes_per_sample, chunk_size
 from datasim.recipe.distance import moments_stage
-from datasim.recipe.execution import apply, chunk_size, execute, summarise
+from datasim.recipe.execution import execute
 from datasim.recipe.learning import taught
 from datasim.recipe.recipe import Recipe
+from datasim.recipe.stages import apply
+from datasim.recipe.summaries import summarise
 from datasim.verdict.explaining import pictures
 from datasim.verdict.explaining.findings import Finding, size_word
 from datasim.verdict.explaining.pictures import Picture
@@ -22,6 +26,8 @@ from datasim.verdict.resampling.checks import Check
 
 MOST_PER_CHECK = 6
 CELLS_EXAMINED = 1000
+INPUT_BYTES = 1 << 26
+"""Of more data than this, pictures and the values quoted come from a random part."""
 ALIKE = 0.7
 ORDERED_AXES = ("lag", "band", STEP)
 
@@ -132,7 +138,12 @@ class CellReader:
 
     @functools.cached_property
     def _inputs(self) -> list[Array]:
-        return [finished(execute(self.stages[:-1], side)).whole() for side in self.sides]
+        last = self.stages[-1].before
+        most = INPUT_BYTES // max(map(bytes_per_sample, (self.plan.source, last)))
+        return [
+            finished(execute(self.stages[:-1], some_samples(side, most))).whole()
+            for side in self.sides
+        ]
 
     @functools.cached_property
     def _means(self) -> list[Array]:

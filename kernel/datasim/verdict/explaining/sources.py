@@ -26,7 +26,8 @@ MOST_RULE_FINDINGS = 6
 
 def _reader(check: Check, study: Study) -> CellReader:
     view = study.view(Recipe(check.recipe))
-    return CellReader(check, view.real, view.others[study.names.index(check.dataset)])
+    sides = view.real, view.others[study.names.index(check.dataset)]
+    return CellReader(check, *(view.sampled(side).data for side in sides))
 
 
 def check_findings(check: Check, p_value: float, study: Study) -> list[Finding]:

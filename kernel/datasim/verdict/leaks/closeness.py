@@ -5,19 +5,27 @@ it is not fooled by dense regions, by a generator that stays near the middle, or
 real data itself repeats.
 """
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from datasim.core.shape import Array, Indices, Mask
-from datasim.verdict.leaks.neighbours import nearest_two
-from datasim.verdict.leaks.points import Points, Space
+from datasim.core.workers import in_parallel, spans
+from datasim.data.dataset import Dataset
+from datasim.data.sweeps import each_part_placed
+from datasim.verdict.leaks.leaves import POINTS_A_LEAF, Leaves, depth_for
+from datasim.verdict.leaks.neighbours import TILE, Nearest, Search
+from datasim.verdict.leaks.points import Space
 from datasim.verdict.resampling.dependence import Sampled
 
 MOST_QUERIES = 3000
 FEWEST_QUERIES = 500
 COMPARISONS = 2e9
 """Queries are limited so that a search makes about this many comparisons at most."""
+FEWEST_IN_BATCH = 1000
+VALUES_READ = 1 << 18
 NO_GROUP = -9
 
 
@@ -48,44 +56,77 @@ class Closeness:
 
 class RealNeighbours:
     def __init__(self, real: Sampled) -> None:
-        self.real, self.space = real, Space(real)
-        self.references = self.space.references(real)
-        self.groups = self._groups(self.references)
-        most = COMPARISONS / len(self.groups) / (3 if self.space.steps > 1 else 1)
+        self.real, self.space = real, Space(real.data)
+        self.samples, self.offsets = self.space.references(real)
+        self.references = real.data.taking(self.samples)
+        # Strides may be uneven, so a group spans more than a window's worth of neighbours.
+        self.group_span = 1.5 * real.overlap if real.overlap > 1 else 1.0
+        count = len(self.samples) * len(self.offsets)
+        depth = depth_for(count)
+        some = self.references.thinned(POINTS_A_LEAF << depth).whole()
+        points = self.space.points(some, self.space.query_offsets)
+        self.leaves = Leaves(points, depth)
+        # Rows that repeat crowd into few leaves.
+        crowd = count * np.sum((np.bincount(self.leaves.of(points)) / len(points)) ** 2)
+        most = COMPARISONS / (crowd * (depth + 1) * len(self.space.query_offsets))
         self.most = int(np.clip(most, FEWEST_QUERIES, MOST_QUERIES))
+
+    @property
+    def group_count(self) -> int:
+        return int(self.samples[-1] // self.group_span) + 1
 
     def closeness(self, side: Sampled, is_real: bool = False) -> Closeness:
         """With `is_real`, each sample is kept from itself and the windows that overlap it."""
-        queries, touching = self.space.queries(side.data, self.most), int(self.real.overlap > 1)
-        own = self._groups(queries) if is_real else np.full(len(queries.samples), NO_GROUP)
-        barred = np.column_stack([own - touching, own + touching])
-        found, first, second = nearest_two(
-            queries.coordinates, self.references.coordinates, self.groups, touching, barred
+        space, touching = self.space, int(self.real.overlap > 1)
+        examined, passages = side.data.even_places(self.most), len(space.query_offsets)
+        queries = space.points(side.data.taking(examined).whole(), space.query_offsets)
+        own = _groups(examined, self.group_span) if is_real else np.full(len(examined), NO_GROUP)
+        barred = np.column_stack([own - touching, own + touching]).repeat(passages, axis=0)
+        work = partial(_nearest_in, Search(queries, barred, self.leaves), space, self.offsets)
+        parts = each_part_placed(
+            self.references, lambda places: partial(work, self.group_span, self.samples[places])
         )
+        found, first, second = Nearest.none(len(queries)).joined(parts).two(touching)
         usable = np.isfinite(second) & (second > 0)
         ratios = np.divide(first, second, out=np.ones_like(first), where=usable)
-        examined = len(np.unique(queries.samples))
-        passages = len(ratios) // examined
-        best = ratios.reshape(examined, passages).argmin(axis=1) + passages * np.arange(examined)
-        samples, offsets = (
-            self.references.samples[found[best]],
-            self.references.offsets[found[best]],
-        )
-        neighbours = max(1.0, side.overlap * examined / len(side.data))
+        closest = ratios.reshape(-1, passages).argmin(axis=1)
+        best = closest + passages * np.arange(len(examined))
+        samples, offsets = np.divmod(found[best].clip(0), space.steps)
+        neighbours = max(1.0, side.overlap * len(examined) / len(side.data))
         return Closeness(
-            samples=queries.samples[best],
+            samples=examined,
             ratios=ratios[best],
-            is_verbatim=first.reshape(examined, passages).max(axis=1) < self.space.rounding,
+            is_verbatim=first.reshape(-1, passages).max(axis=1) < space.rounding,
             real_samples=samples,
-            real_passages=samples * self.space.steps + offsets * touching,
-            shifts=offsets - queries.offsets[best],
+            real_passages=samples * space.steps + offsets * touching,
+            shifts=offsets - space.query_offsets[closest],
             # One close pair of real samples is counted from both its ends.
             per_event=2 * neighbours if is_real else neighbours,
         )
 
-    def _groups(self, points: Points) -> Indices:
-        """Passages that may share steps have the same or neighbouring groups."""
-        if self.real.overlap == 1:
-            return points.samples
-        # Strides may be uneven, so a group spans more than a window's worth of neighbours.
-        return (points.samples // (1.5 * self.real.overlap)).astype(np.int64)
+
+def _nearest_in(
+    search: Search,
+    space: Space,
+    offsets: Indices,
+    group_span: float,
+    samples: Indices,
+    part: Dataset,
+) -> Nearest:
+    """Among the passages of `part`, which holds these `samples`. A name tells sample and offset."""
+
+    def in_batch(span: tuple[int, int]) -> Nearest:
+        own = samples[slice(*span)]
+        names = (own[:, np.newaxis] * space.steps + offsets).ravel()
+        groups = _groups(own, group_span).repeat(len(offsets))
+        pieces = spans(len(own), VALUES_READ * len(part) // math.prod(part.shape.sizes))
+        rows = (part.rows(span[0] + start, span[0] + stop) for start, stop in pieces)
+        return search.among(np.concatenate([space.points(x, offsets) for x in rows]), names, groups)
+
+    size = max(FEWEST_IN_BATCH, 2 * TILE * search.leaves.count) // len(offsets)
+    return Nearest.none(len(search.queries)).joined(in_parallel(in_batch, spans(len(part), size)))
+
+
+def _groups(samples: Indices, span: float) -> Indices:
+    """Passages that may share steps have the same or neighbouring groups."""
+    return (samples // span).astype(np.int64)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datasim.core.shape import Array
+from datasim.core.shape import Array, Hashes
 from datasim.data.dataset import Dataset
-from datasim.data.hashing import Hashes, sample_hashes, step_hashes
+from datasim.data.hashing import sample_hashes, step_hashes
 from datasim.verdict.leaks.closeness import Closeness, RealNeighbours
 from datasim.verdict.leaks.verbatim import RealHashes
 from datasim.verdict.resampling.counting import excess_p, excess_share
@@ -60,7 +60,7 @@ class CopyFinder:
         self.unseen = self.neighbours.closeness(holdout) if holdout else None
         # In d dimensions a ratio under t has chance t^d; 3/4 of d errs on the safe side.
         dimension = -1 / min(np.log(self.own.ratios.clip(1e-3)).mean(), -1 / MOST_DIMENSIONS)
-        is_rich = len(np.unique(self.neighbours.groups)) >= FEWEST_GROUPS
+        is_rich = self.neighbours.group_count >= FEWEST_GROUPS
         self.exponent = 0.75 * dimension if is_rich else 2.0
         self.ratios: tuple[float, ...] = RATIOS if is_rich else RATIOS[:2]
         self.rarest_near, self.rarest_verbatim = _rarest(real.data, self.neighbours.space.steps)

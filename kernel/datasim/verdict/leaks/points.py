@@ -4,15 +4,14 @@ A window gives several points, one per passage of half its length, so that a str
 another offset still meets its original.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
+from datasim.core.compiled import kernel, plain
 from datasim.core.moments import known_mean_and_spread
-from datasim.core.shape import STEP, Array, Indices
+from datasim.core.shape import STEP, Array, Indices, Mask
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
+from datasim.verdict.leaks.neighbours import COORDINATES_AT_ONCE
 from datasim.verdict.resampling.dependence import Sampled
 
 ROWS_FOR_SCALE = 5000
@@ -22,82 +21,90 @@ FEWEST_VALUES = 8
 MOST_PASSAGES = 6
 MOST_REFERENCES = 2_000_000
 CATEGORY_DIMENSIONS = 6
-VALUES_AT_ONCE = 1 << 20
-FEWEST_FOR_SINGLE = 24
+VALUES_AT_ONCE = 1 << 17
+FEWEST_FOR_SINGLE = 6
+"""In this many dimensions neighbours are far enough apart for single precision."""
 FARTHEST = 1e15
 """Squares of coordinates up to this fit in single precision."""
-
-
-@dataclass(frozen=True, eq=False)
-class Points:
-    coordinates: Array
-    samples: Indices
-    offsets: Indices
+GAP = -4.0
+"""A missing value lies well outside its column."""
 
 
 class Space:
     """One way to place samples, on the real data's scale."""
 
-    def __init__(self, real: Sampled) -> None:
-        shape = real.data.shape
+    def __init__(self, real: Dataset) -> None:
+        shape = real.shape
         self.steps = shape[STEP].size if shape.names[1:2] == (STEP,) else 1
-        self.columns = shape.axes[-1].columns
-        rows = self._steps_of(real.data.thinned(ROWS_FOR_SCALE).whole())
+        rows = self._steps_of(real.thinned(ROWS_FOR_SCALE).whole())
         self.centre, spread = known_mean_and_spread(rows)
         self.spread = np.where(spread > 1e-12 * abs(self.centre), spread, 1.0)
-        wanted = max(-(-self.steps // 2), -(-FEWEST_VALUES // rows.shape[-1]))
+        columns = shape.axes[-1].columns
+        self.is_category = np.zeros(len(spread), bool)
+        self.is_category[:] = [not column.is_ordered for column in columns] if columns else False
+        wanted = max(-(-self.steps // 2), -(-FEWEST_VALUES // len(spread)))
         self.length = min(self.steps, wanted, LONGEST_PASSAGE)
-        width = self.length * self._standardised(rows[:1, :1]).shape[-1]
-        self.projection = None
-        if width > MOST_DIMENSIONS:
-            self.projection = np.random.default_rng(0).standard_normal((width, MOST_DIMENSIONS))
-        self.width = min(width, MOST_DIMENSIONS)
-        # In many dimensions neighbours are far enough apart for single precision to rank them.
-        self.precision: type[Any] = np.float32 if self.width >= FEWEST_FOR_SINGLE else np.float64
-        self.rounding = 1e-5 if self.precision is np.float32 else 1e-9
+        each = len(spread) + (CATEGORY_DIMENSIONS - 1) * int(self.is_category.sum())
+        self.raw_width = -(-self.length * each // COORDINATES_AT_ONCE) * COORDINATES_AT_ONCE
+        self.precision = np.float32 if self.length * each >= FEWEST_FOR_SINGLE else np.float64
+        self.projection, self.rounding = None, 1e-9
+        if self.raw_width > MOST_DIMENSIONS:
+            rng, sizes = np.random.default_rng(0), (self.raw_width, MOST_DIMENSIONS)
+            self.projection = rng.standard_normal(sizes, np.float32) / np.float32(
+                self.raw_width**0.5
+            )
+            self.rounding = 1e-5
+        last = self.steps - self.length
+        passages = min(MOST_PASSAGES, 1 + -(-2 * last // self.length))
+        self.query_offsets = np.unique(np.linspace(0, last, passages).astype(np.int64))
 
-    def references(self, real: Sampled) -> Points:
-        """Every passage of the real data, once."""
+    def references(self, real: Sampled) -> tuple[Indices, Indices]:
+        """The samples and the offsets in them that give every passage of the real data once."""
         count, offsets = len(real.data), self.steps - self.length + 1
         # Overlapping windows hold the same passages, so a part of the windows has them all.
         skip = max(1, int(offsets * real.overlap / self.steps / 1.5)) if real.overlap > 1 else 1
-        samples = np.unique(np.append(np.arange(0, count, skip), count - 1))
+        samples = np.append(np.arange(0, count - 1, skip), count - 1)
         thinning = -(-len(samples) * offsets // MOST_REFERENCES)
-        starts = np.union1d(np.arange(0, offsets, thinning), self._query_offsets())
-        return self._points(real.data, samples, starts)
+        return samples, np.union1d(np.arange(0, offsets, thinning), self.query_offsets)
 
-    def queries(self, data: Dataset, most: int) -> Points:
-        """A few passages from each of at most `most` evenly spaced samples."""
-        return self._points(data, data.even_places(most), self._query_offsets())
-
-    def _query_offsets(self) -> Indices:
-        last = self.steps - self.length
-        passages = min(MOST_PASSAGES, 1 + -(-2 * last // self.length))
-        return np.unique(np.linspace(0, last, passages).astype(np.int64))
-
-    def _points(self, data: Dataset, samples: Indices, offsets: Indices) -> Points:
-        steps = offsets[:, np.newaxis] + np.arange(self.length)
-        points = np.empty((len(samples), len(offsets), self.width), self.precision)
-        for span in spans(len(samples), VALUES_AT_ONCE // (steps.size * len(self.centre))):
-            values = self._standardised(self._steps_of(data.taking(samples[slice(*span)]).whole()))
-            passages = values[:, steps].reshape(len(values) * len(offsets), -1)
-            placed = passages if self.projection is None else passages @ self.projection
-            points[slice(*span)] = placed.clip(-FARTHEST, FARTHEST).reshape(
-                len(values), -1, self.width
+    def points(self, rows: Array, offsets: Indices) -> Array:
+        """A row for each offset of each sample."""
+        parts = []
+        for span in spans(len(rows), VALUES_AT_ONCE // (len(offsets) * self.raw_width)):
+            steps = plain(self._steps_of(rows[slice(*span)]))
+            placed = np.zeros((len(steps) * len(offsets), self.raw_width), self.precision)
+            _place(
+                steps, offsets, self.length, self.centre, 1 / self.spread, self.is_category, placed
             )
-        coordinates = points.reshape(-1, self.width)
-        return Points(coordinates, samples.repeat(len(offsets)), np.tile(offsets, len(samples)))
+            parts.append(placed if self.projection is None else placed @ self.projection)
+        return np.concatenate(parts)
 
     def _steps_of(self, values: Array) -> Array:
         return values.reshape(len(values), self.steps, -1)
 
-    def _standardised(self, values: Array) -> Array:
-        scores: Array = (values - self.centre) / self.spread
-        if not self.columns:
-            return scores
-        ordered = [column.is_ordered for column in self.columns]
-        # A gap lies well outside its column; the bits of a category's hash place it at random.
-        numbers = np.nan_to_num(scores[..., ordered], nan=-4.0)
-        codes = np.nan_to_num(values[..., np.logical_not(ordered)])[..., np.newaxis]
-        digits = codes // 256.0 ** np.arange(CATEGORY_DIMENSIONS) % 256 / 256
-        return np.concatenate([numbers, digits.reshape(*values.shape[:2], -1)], axis=-1)
+
+@kernel
+def _place(
+    steps: Array,
+    offsets: Indices,
+    length: int,
+    centre: Array,
+    factor: Array,
+    is_category: Mask,
+    points: Array,
+) -> None:
+    """Numbers are standardised, and the bytes of a category's hash place it at random."""
+    for row in range(len(points)):
+        sample, start, at = row // len(offsets), offsets[row % len(offsets)], 0
+        for step in range(start, start + length):
+            for column in range(len(centre)):
+                value = steps[sample, step, column]
+                if is_category[column]:
+                    code = 0 if np.isnan(value) else np.int64(value)
+                    for byte in range(CATEGORY_DIMENSIONS):
+                        points[row, at + byte] = (code >> 8 * byte & 255) / 256
+                    at += CATEGORY_DIMENSIONS
+                else:
+                    score = min(max((value - centre[column]) * factor[column], -FARTHEST), FARTHEST)
+                    points[row, at] = GAP if np.isnan(value) else score
+                    at += 1

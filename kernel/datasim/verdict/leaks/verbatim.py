@@ -4,8 +4,8 @@ import numpy as np
 
 from datasim.core.errors import DataError
 from datasim.core.phrases import percent
-from datasim.core.shape import Indices
-from datasim.data.hashing import Hashes, sample_hashes
+from datasim.core.shape import Hashes, Indices
+from datasim.data.hashing import sample_hashes
 from datasim.verdict.resampling.counting import excess_p, excess_share
 from datasim.verdict.resampling.dependence import Sampled
 

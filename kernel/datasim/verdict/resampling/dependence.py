@@ -1,21 +1,17 @@
 """How far the dependence between neighbouring samples reaches."""
 
-import math
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 
-from datasim.core.shape import FEATURE, Array, Indices
-from datasim.core.workers import spans
+from datasim.core.shape import STEP, Indices
 from datasim.data.dataset import Dataset
-from datasim.data.hashing import BYTES_AT_ONCE, row_hashes, step_hashes
-from datasim.verdict.resampling.overlap import cutting_order, series_bounds
+from datasim.data.hashing import in_random_order, sample_hashes
+from datasim.verdict.resampling.memory import sample_memory
+from datasim.verdict.resampling.overlap import Traces, cutting_order
 
 SORTED_SHARE = 1 / 40
 """Separate samples whose memory passes this share of their number were sorted, not recorded so."""
-LONGEST_EXAMINED = 4096
-WIDEST_EXAMINED = 256
 FEWEST_SERIES, MOST_SERIES = 5, 128
 """Fewer cannot give a small p-value if kept whole; more fit several into each stretch."""
 
@@ -42,17 +38,19 @@ class Sampled:
 
 def sampled(data: Dataset) -> Sampled:
     """Put overlapping windows back in their order, and independent samples in a random one."""
-    hashes = step_hashes(data)
-    order, overlap = cutting_order(hashes)
-    if overlap > 1:
-        series = _several(series_bounds(hashes if order is None else hashes[order]))
-        return Sampled(data if order is None else data.taking(order), overlap, series=series)
-    memory = series_memory(_levels(data))
+    steps = data.shape[STEP].size if STEP in data.shape else 1
+    traces = Traces.of(data) if steps > 1 and len(data) > 1 else None
+    data = replace(data, hashes=traces.hashes if traces else sample_hashes(data))
+    order, overlap = cutting_order(data, traces) if traces else (None, 1.0)
+    if traces and overlap > 1:
+        if order is not None:
+            data = data.taking(order)
+            traces = Traces.of(data)
+        return Sampled(data, overlap, series=_several(traces.series_bounds(steps)))
+    memory = sample_memory(data)
     if 0 < memory <= SORTED_SHARE * len(data):
         return Sampled(data, memory=memory)
-    # Sorting by content first makes the result the same however the samples arrived.
-    by_content = np.argsort(row_hashes(hashes), kind="stable")
-    return Sampled(data.taking(np.random.default_rng(0).permutation(by_content)))
+    return Sampled(in_random_order(data))
 
 
 def _several(bounds: Indices) -> Indices | None:
@@ -60,66 +58,6 @@ def _several(bounds: Indices) -> Indices | None:
     shares = np.diff(bounds) / bounds[-1]
     are_several = round(1 / (shares @ shares)) >= FEWEST_SERIES
     return bounds if are_several and len(shares) <= MOST_SERIES else None
-
-
-def series_memory(columns: Array) -> float:
-    """The longest memory of any column of a (time, column) matrix, robust to outliers."""
-    columns = columns[:, :: math.ceil(columns.shape[1] / WIDEST_EXAMINED)]
-    few = np.sort(columns[:: math.ceil(len(columns) / LONGEST_EXAMINED)], axis=0)
-    # Missing values sort last, and are on neither side of the median.
-    middle = few[np.sum(~np.isnan(few), axis=0) // 2, np.arange(few.shape[1])]
-    sides = np.nan_to_num(np.sign(columns - middle))
-    width = math.ceil(len(sides) / LONGEST_EXAMINED)
-    # Long memory shows in the means of runs; short memory in any part of the data.
-    runs = sides[: len(sides) // width * width].reshape(-1, width, sides.shape[1]).mean(axis=1)
-    views = [(runs, width)] if width == 1 else [(runs, width), (sides[:LONGEST_EXAMINED], 1)]
-    surely = NormalDist().inv_cdf(1 - 0.002 / sides.shape[1])
-    longest = 0.0
-    for view, samples in views:
-        view = view - view.mean(axis=0)
-        powers, neighbours = np.einsum("ij,ij->j", view, view), view[1:] * view[:-1]
-        # The products' own spread keeps one pair of rare values from looking like memory.
-        noise = np.maximum(powers / math.sqrt(len(view)), np.linalg.norm(neighbours, axis=0))
-        for column in np.flatnonzero(neighbours.sum(axis=0) > surely * noise):
-            longest = max(longest, samples * _memory(_autocovariances(view[:, column])))
-    return longest
-
-
-def unit_memory(outline: Array) -> float:
-    """The memory, in units, of what a recipe sees: one row per unit, all columns together."""
-    count = len(outline)
-    offsets = outline.reshape(count, -1) - outline.reshape(count, -1)[0]
-    offsets -= offsets.mean(axis=0)
-    products = offsets @ offsets.T
-    covariances = np.array([products.trace(lag) for lag in range(count)])
-    if count < 8 or covariances[1] <= 2 * np.linalg.norm(products.diagonal(1)):
-        return 0.0
-    return _memory(covariances)
-
-
-def _autocovariances(series: Array) -> Array:
-    return np.fft.irfft(np.abs(np.fft.rfft(series, 2 * len(series))) ** 2)[: len(series)]
-
-
-def _memory(covariances: Array) -> float:
-    """Twice the mean lag of the autocorrelations, up to where they fade into noise.
-
-    Treating stretches of length L as independent understates a variance by memory / 2L. For a
-    first-order autoregression this is about the usual autocorrelation time.
-    """
-    correlations = covariances[1:] / covariances[0]
-    faded = np.flatnonzero(correlations < 1.2 / math.sqrt(len(covariances)))
-    kept = correlations[: faded[0] if len(faded) else None]
-    return float(4 * kept @ np.arange(1, len(kept) + 1) / (1 + 2 * kept.sum()))
-
-
-def _levels(data: Dataset) -> Array:
-    """The mean of each feature in each sample."""
-    kept = (0, data.shape.index(FEATURE)) if FEATURE in data.shape else (0,)
-    others = tuple(at for at in range(data.shape.rank) if at not in kept)
-    parts = spans(len(data), BYTES_AT_ONCE * len(data) // data.shape.nbytes)
-    means = np.concatenate([data.rows(*part).mean(axis=others) for part in parts])
-    return means.reshape(len(data), -1)
 
 
 def even_bounds(count: int, pieces: int) -> Indices:

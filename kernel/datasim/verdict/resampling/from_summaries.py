@@ -14,11 +14,9 @@ from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.data.dataset import Dataset
 from datasim.measures.shifts import shifts
-from datasim.recipe.execution import (
-    Stages,
-    require_memory,
-    summarise,
-)
+from datasim.recipe.chunking import require_memory
+from datasim.recipe.stages import Stages
+from datasim.recipe.summaries import summarise
 from datasim.verdict.resampling.redrawing import (
     MOST_UNITS,
     OUTLINE_CELLS,

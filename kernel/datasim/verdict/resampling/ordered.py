@@ -13,8 +13,8 @@ from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Plan
 from datasim.recipe.distance import measured
 from datasim.verdict.resampling.checks import Check
-from datasim.verdict.resampling.dependence import series_memory
 from datasim.verdict.resampling.floor import Floor
+from datasim.verdict.resampling.memory import series_memory
 from datasim.verdict.resampling.permutation import lay_out
 from datasim.verdict.resampling.stretches import Dependence
 

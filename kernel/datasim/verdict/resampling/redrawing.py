@@ -17,13 +17,12 @@ from datasim.core.measure import Measure
 from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
-from datasim.recipe.execution import (
-    Stages,
-    execute,
-    require_memory,
-)
+from datasim.recipe.chunking import require_memory
+from datasim.recipe.execution import execute
 from datasim.recipe.learning import apply_to_both
-from datasim.verdict.resampling.dependence import Sampled, even_bounds, unit_memory
+from datasim.recipe.stages import Stages
+from datasim.verdict.resampling.dependence import Sampled, even_bounds
+from datasim.verdict.resampling.memory import unit_memory
 
 MOST_UNITS = 256
 OUTLINE_CELLS = 512

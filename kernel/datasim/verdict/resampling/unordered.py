@@ -9,9 +9,10 @@ from datasim.core.events import Run, within
 from datasim.core.measure import MixtureMeasure
 from datasim.core.shape import SAMPLE, Array
 from datasim.recipe.checking import Plan
+from datasim.recipe.chunking import blends_samples, split_head
 from datasim.recipe.distance import moments_stage
-from datasim.recipe.execution import Stages, blends_samples, split_head
 from datasim.recipe.learning import learns, taught
+from datasim.recipe.stages import Stages
 from datasim.verdict.resampling.cells import weigh_cells
 from datasim.verdict.resampling.checks import Check
 from datasim.verdict.resampling.dependence import Sampled

@@ -7,7 +7,7 @@ import numpy as np
 from datasim.data.loading import Source
 from datasim.tools.synthesis.series.source import RealSeries
 from datasim.verdict.inquiry import require_count
-from datasim.verdict.resampling.dependence import series_memory
+from datasim.verdict.resampling.memory import series_memory
 
 
 def block_bootstrap(
