@@ -44,12 +44,8 @@ def _deviations(columns: Array) -> tuple[Array, Mask]:
         origin, total, size, count = np.nan, 0.0, 0.0, 0
         for value in column:
             if not np.isnan(value):
-                origin = origin if count else value
-                total, size, count = (
-                    total + (value - origin),
-                    max(size, abs(value - origin)),
-                    count + 1,
-                )
+                origin, count = origin if count else value, count + 1
+                total, size = total + (value - origin), max(size, abs(value - origin))
         gappy[at] = count < len(column)
         for row in range(len(column) if size else 0):
             deviation = (column[row] - origin - total / count) / size

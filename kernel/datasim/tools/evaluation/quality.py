@@ -80,4 +80,4 @@ def _binned(values: Array) -> Indices:
     margin = 0.5 * (low == high)
     # Comparing with each of so few edges is quicker than searching among them.
     is_below = values < np.linspace(low - margin, high + margin, BINS + 1)[:, np.newaxis]
-    return BINS + 1 - is_below.view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.int64)
+    return np.asarray(BINS + 1 - is_below.view(np.uint8).sum(axis=0, dtype=np.uint8), np.int64)

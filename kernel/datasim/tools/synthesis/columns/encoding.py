@@ -5,6 +5,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
 from datasim.core.errors import DataError
@@ -28,7 +30,7 @@ def numbers(column: pd.Series, values: Array | None, where: str) -> tuple[Number
         return Numbers(pd.Series(dtype=float)), values
     if column.dtype.kind == "f" and (size := getattr(column.dtype, "itemsize", 8)) < 8:
         # As a double, the single nearest to 0.1 would not look rounded.
-        values = values.astype(f"f{size}").astype(str).astype(float)
+        values = _as_printed(values.astype(f"f{size}"))
     return Numbers(_emptied(column), isinstance(_example(column), str)), values
 
 
@@ -78,6 +80,12 @@ def labels(places: Indices, levels: pd.Series, name: str) -> tuple[Labels, Array
     like = _emptied(levels) if is_plain else pd.Series(dtype=object)
     field = Labels(like, prefix, first, 1.0 if distinct >= NEARLY_ALL else float(distinct))
     return field, np.where(places < 0, np.nan, 0.0)
+
+
+def _as_printed(values: NDArray[np.floating]) -> Array:
+    if values.dtype == np.float16:
+        return values.astype(str).astype(np.float64)
+    return np.array(pa.array(values).cast(pa.string()).cast(pa.float64()))
 
 
 def _emptied(column: pd.Series) -> pd.Series:

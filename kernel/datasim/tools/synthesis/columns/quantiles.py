@@ -45,7 +45,8 @@ class Quantiles:
 
     def scores(self, values: Array) -> Array:
         """Normal scores; a shared value gets that of its middle row."""
-        values = values.clip(self.values[0], self.values[-1])
+        # Interpolating is several times quicker in order.
+        values, places = np.unique(values.clip(*self.values[[0, -1]]), return_inverse=True)
         up_to = np.interp(values, self.values, self.shares)
         below = np.interp(-values, -self.values[::-1], self.shares[::-1])
-        return np.asarray(ndtri(((up_to + below) / 2).clip(1e-9, 1 - 1e-9)))
+        return np.asarray(ndtri(((up_to + below) / 2).clip(1e-9, 1 - 1e-9))[places])

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasim.core.compiled import kernel, plain
 from datasim.core.shape import Array, Indices, Mask
+
+Rows = NDArray[np.uint32]
 
 LEAST_GAIN = 5.0
 """In units of a chi-squared statistic with one degree of freedom."""
@@ -39,31 +42,37 @@ class Tree:
 
 def grown(features: Array, response: Array, classes: int, is_record: Mask, leaf: int) -> Tree:
     """With `classes`, the response is a label from 0. Each leaf has at least `leaf` records."""
-    orders = np.argsort(features, axis=1)
+    orders = np.argsort(features, axis=1).astype(np.uint32)
     return Tree(*_grow(plain(features), orders, plain(response), classes, plain(is_record), leaf))
 
 
 @kernel
 def _descend(features: Array, inputs: Indices, cuts: Array, links: Indices) -> Indices:
-    leaves = np.empty(features.shape[1], np.int64)
-    for row in range(len(leaves)):
-        node = 0
-        while inputs[node] >= 0:
-            node = links[node] + (features[inputs[node], row] > cuts[node])
-        leaves[row] = links[node]
-    return leaves
+    """All rows go down a level at a time, so that none waits for the step before."""
+    nodes = np.zeros(features.shape[1], np.int64)
+    moving, count = np.arange(len(nodes)), len(nodes) * (inputs[0] >= 0)
+    while count:
+        still = 0
+        for at in range(count):
+            row = moving[at]
+            node = nodes[row]
+            node = nodes[row] = links[node] + (features[inputs[node], row] > cuts[node])
+            moving[still], still = row, still + (inputs[node] >= 0)
+        count = still
+    return links[nodes]
 
 
 @kernel
 def _grow(
-    features: Array, orders: Indices, response: Array, classes: int, is_record: Mask, leaf: int
+    features: Array, orders: Rows, response: Array, classes: int, is_record: Mask, leaf: int
 ) -> tuple[Indices, Array, Indices]:
     """`orders` lists the rows by each feature, and is kept so within each node."""
     count = len(response)
     most = 2 * count // leaf + 1
     inputs, cuts, links = np.full(most, -1), np.zeros(most), np.zeros(most, np.int64)
     starts, stops = np.zeros(most, np.int64), np.full(most, count)
-    spare, gains, tallies = np.empty(count, np.int64), np.empty(count), np.zeros((2, classes))
+    spare, gains, tallies = np.empty(count, np.uint32), np.empty(count), np.zeros((2, classes))
+    pulls, factors = np.empty((count, 2)), np.empty(count)
     node, nodes, leaves = 0, 1, 0
     while node < nodes:
         start, stop = starts[node], stops[node]
@@ -73,14 +82,17 @@ def _grow(
             is_pure &= response[row] == response[orders[0, start]]
         best, size = (0.0 if records >= ALWAYS_SPLIT * leaf else LEAST_GAIN), 0
         least = max(leaf, records // MOST_LOPSIDED)
-        for feature in range(0 if is_pure or records < 2 * leaf else len(features)):
+        can_split = not is_pure and records >= 2 * leaf
+        if can_split and not classes:
+            _weigh(orders[0, start:stop], response, pulls, factors)
+        for feature in range(len(features) * can_split):
             rows, values = orders[feature, start:stop], features[feature]
             if values[rows[0]] == values[rows[-1]]:
                 continue
             if classes:
                 _label_gains(rows, response, tallies, gains)
             else:
-                _number_gains(rows, response, gains)
+                _number_gains(rows, pulls, factors, gains)
             before = 0
             for at in range(len(rows) - 1):
                 before += is_record[rows[at]]
@@ -89,10 +101,8 @@ def _grow(
                     below, above = values[rows[at]], values[rows[at + 1]]
                     if above - below > 1e-14 * (abs(below) + abs(above)):
                         best, size, inputs[node] = gains[at], at + 1, feature
-                        # A round cut says no more of its two rows than that they lie either side.
-                        unit = 2.0 ** np.floor(np.log2((above - below) / 2))
-                        cuts[node] = np.rint((below + above) / 2 / unit) * unit
         if size:
+            cuts[node] = _round_cut(features[inputs[node]], orders[inputs[node]], start + size)
             for feature in range(len(features)):
                 _part(orders[feature, start:stop], features[inputs[node]], cuts[node], spare)
             starts[nodes], stops[nodes] = start, start + size
@@ -105,7 +115,15 @@ def _grow(
 
 
 @kernel
-def _part(rows: Indices, values: Array, cut: float, spare: Indices) -> None:
+def _round_cut(values: Array, order: Rows, place: int) -> float:
+    """A round cut says no more of its two rows than that they lie either side."""
+    below, above = values[order[place - 1]], values[order[place]]
+    unit = 2.0 ** np.floor(np.log2((above - below) / 2))
+    return float(np.rint((below + above) / 2 / unit) * unit)
+
+
+@kernel
+def _part(rows: Rows, values: Array, cut: float, spare: Rows) -> None:
     """Move the rows above the cut to the end, keeping their order."""
     low = high = 0
     for at in range(len(rows)):
@@ -118,8 +136,8 @@ def _part(rows: Indices, values: Array, cut: float, spare: Indices) -> None:
 
 
 @kernel
-def _number_gains(rows: Indices, response: Array, gains: Array) -> None:
-    """How far the mean and the spread differ on the two sides of each place."""
+def _weigh(rows: Rows, response: Array, pulls: Array, factors: Array) -> None:
+    """Each row's pull on the mean and on the spread, and each place's factor in a gain."""
     count, mean, spread, variance = len(rows), 0.0, 0.0, 0.0
     for row in rows:
         mean += response[row]
@@ -128,18 +146,26 @@ def _number_gains(rows: Indices, response: Array, gains: Array) -> None:
         spread += abs(response[row] - mean)
         variance += (response[row] - mean) ** 2
     spread, variance = spread / count, variance / count
-    mean_weight = count / variance
-    spread_weight = SPREAD_WEIGHT * count / max(variance - spread**2, 0.1 * variance)
-    total = excess = 0.0
+    mean_weight = np.sqrt(count / variance)
+    spread_weight = np.sqrt(SPREAD_WEIGHT * count / max(variance - spread**2, 0.1 * variance))
+    for row in rows:
+        pulls[row, 0] = mean_weight * (response[row] - mean)
+        pulls[row, 1] = spread_weight * (abs(response[row] - mean) - spread)
     for at in range(count - 1):
-        offset = response[rows[at]] - mean
-        total, excess = total + offset, excess + abs(offset) - spread
-        gain = mean_weight * total**2 + spread_weight * excess**2
-        gains[at] = gain / ((at + 1) * (count - at - 1))
+        factors[at] = 1 / ((at + 1.0) * (count - at - 1.0))
 
 
 @kernel
-def _label_gains(rows: Indices, labels: Array, tallies: Array, gains: Array) -> None:
+def _number_gains(rows: Rows, pulls: Array, factors: Array, gains: Array) -> None:
+    """How far the mean and the spread differ on the two sides of each place."""
+    total = excess = 0.0
+    for at in range(len(rows) - 1):
+        total, excess = total + pulls[rows[at], 0], excess + pulls[rows[at], 1]
+        gains[at] = (total**2 + excess**2) * factors[at]
+
+
+@kernel
+def _label_gains(rows: Rows, labels: Array, tallies: Array, gains: Array) -> None:
     """The fall in Gini impurity at each place, scaled to be alike for any number of labels."""
     count, left, right = len(rows), 0.0, 0.0
     for row in rows:
