@@ -1,4 +1,4 @@
-"""What the kernel tells the view. `src/builder/messages.ts` has every message as a type."""
+"""What the kernel tells the view. `messages.ts` and `posts.ts` in src/builder have the types."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

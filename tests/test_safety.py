@@ -15,7 +15,7 @@ import pytest
 
 import datasim
 from datasim import DatasimError
-from datasim.cli.options import require_fresh
+from datasim.cli.outputs import require_fresh
 from datasim.core import memory
 from datasim.core.saving import save_text
 

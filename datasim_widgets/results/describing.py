@@ -2,7 +2,8 @@
 
 from datasim.report import drawing, wording
 from datasim.report.page import rendered
-from datasim.report.report import Report, check_dict
+from datasim.report.plain import check_dict
+from datasim.report.report import Report
 from datasim.verdict.explaining.findings import Finding
 from datasim.verdict.judgement import Judgement
 from datasim.verdict.resampling.checks import Check

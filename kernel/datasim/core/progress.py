@@ -12,12 +12,14 @@ QUIET_SECONDS = 1.0
 def with_progress_bar(run: Run[Result]) -> Result:
     """Run to the end. The bar goes to standard error, never to a pipe, and leaves no trace."""
     from rich.console import Console
-    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
-    from rich.progress import Progress as Bar
 
     console = Console(stderr=True)
     if not (console.is_terminal or console.is_jupyter):
         return finished(run)
+
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+
     label = TextColumn("{task.description}", markup=False)
     columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     bar = Bar(*columns, console=console, transient=True)

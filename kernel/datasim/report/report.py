@@ -10,13 +10,11 @@ from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
 from datasim.report import drawing, pairs, wording
 from datasim.report.page import rendered
+from datasim.report.plain import dataset_dict
 from datasim.report.result import Result
 from datasim.report.text import render_text
-from datasim.verdict.explaining.findings import Finding
 from datasim.verdict.groups import grouped
 from datasim.verdict.judgement import Judgement
-from datasim.verdict.leaks.copies import Pair
-from datasim.verdict.resampling.checks import Check
 
 FORMAT = 1
 
@@ -36,7 +34,7 @@ class Report(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "datasets": [_dataset_dict(entry) for entry in self.datasets],
+            "datasets": [dataset_dict(entry) for entry in self.datasets],
             "groups": [dataclasses.asdict(group) for group in self.groups],
         }
 
@@ -88,55 +86,3 @@ class Report(Result):
             drawing=drawing,
             pairs=pairs,
         )
-
-
-def check_dict(check: Check) -> dict[str, Any]:
-    return {
-        "recipe": check.recipe,
-        "distance": check.distance,
-        "floor": check.floor and dataclasses.asdict(check.floor),
-        "p_value": check.p_value,
-    } | ({"name": check.name} if check.name else {})
-
-
-def _dataset_dict(dataset: Judgement) -> dict[str, Any]:
-    return {
-        "name": dataset.name,
-        "rank": dataset.rank,
-        "verdict": dataset.verdict,
-        "p_value": dataset.p_value,
-        "size": dataset.size,
-        "copied_share": dataset.copies.share if dataset.copies else None,
-        "checks": [check_dict(check) for check in dataset.checks],
-        "findings": [_finding_dict(finding) for finding in dataset.findings],
-        "closest_pairs": [_pair_dict(pair) for pair in dataset.copies.pairs]
-        if dataset.copies
-        else None,
-        "rules": [
-            {"text": rule.text, "features": list(rule.features), "broken_share": rule.share}
-            for rule in dataset.rules
-        ],
-        "utility": dataclasses.asdict(dataset.utility) if dataset.utility else None,
-        "skipped": list(dataset.skipped),
-        "notes": list(dataset.notes),
-    }
-
-
-def _finding_dict(finding: Finding) -> dict[str, Any]:
-    return {
-        "text": finding.text,
-        "features": list(finding.features),
-        "size": finding.size,
-        "magnitude": finding.magnitude,
-        "p_value": finding.p_value,
-        "recipe": finding.recipe,
-    }
-
-
-def _pair_dict(pair: Pair) -> dict[str, Any]:
-    return {
-        "other": pair.other,
-        "real": pair.real,
-        "closeness": pair.closeness,
-        "shift": pair.shift,
-    }

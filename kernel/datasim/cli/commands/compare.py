@@ -6,7 +6,8 @@ from typing import Annotated, get_args
 import typer
 from typer import Argument, Option
 
-from datasim.cli.options import AsJson, Entity, HtmlFile, Seed, Time, deliver, require_fresh
+from datasim.cli.options import AsJson, Entity, HtmlFile, Seed, Time
+from datasim.cli.outputs import deliver, require_fresh
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
 from datasim.core.progress import with_progress_bar

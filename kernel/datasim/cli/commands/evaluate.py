@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from datasim.cli.assignments import Types, assigned
-from datasim.cli.options import AsJson, HtmlFile, Seed, deliver, require_fresh
+from datasim.cli.options import AsJson, HtmlFile, Seed
+from datasim.cli.outputs import deliver, require_fresh
 from datasim.core.progress import with_progress_bar
 
 

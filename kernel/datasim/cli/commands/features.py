@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from datasim.cli.options import AsJson, HtmlFile, Seed, deliver, require_fresh
+from datasim.cli.options import AsJson, HtmlFile, Seed
+from datasim.cli.outputs import deliver, require_fresh
 from datasim.core.errors import DatasimError
 from datasim.report.endings import require_ending
 from datasim.tools.features.settings import PARAMETERS

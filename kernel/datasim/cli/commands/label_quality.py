@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from datasim.cli.options import AsJson, HtmlFile, deliver, require_fresh
+from datasim.cli.options import AsJson, HtmlFile
+from datasim.cli.outputs import deliver, require_fresh
 from datasim.core.errors import DatasimError
 from datasim.core.progress import with_progress_bar
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from datasim.cli.assignments import Types, assigned, literal_or_text
-from datasim.cli.options import AsJson, HtmlFile, deliver, require_fresh
+from datasim.cli.options import AsJson, HtmlFile
+from datasim.cli.outputs import deliver, require_fresh
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed
 from datasim.core.saving import require_not_data

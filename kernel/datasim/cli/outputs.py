@@ -1,0 +1,50 @@
+"""Checking where a subcommand is to write, and delivering its result."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from datasim.core.errors import DatasimError
+from datasim.core.saving import save_text
+from datasim.report.result import Result
+
+
+def require_fresh(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace a file in use."""
+    used = list(filter(None, inputs))
+    for path in map(Path.expanduser, filter(None, outputs)):
+        if not path.parent.is_dir():
+            raise DatasimError(f"There is no folder {path.parent} for the output. Make it first.")
+        if path.is_dir():
+            raise DatasimError(f"The output must be a file, but {path} is a folder. Add a name.")
+        if any(_holds(given, path) for given in used):
+            raise DatasimError(f"The output would overwrite the input {path}. Choose another name.")
+        used.append(path)
+
+
+def deliver(result: Result, json: bool, html: Path | None) -> None:
+    try:
+        print(result.to_json() if json else result, flush=True)
+    finally:
+        # A reader that stops early, as `head` does, must not cost the file.
+        if html:
+            save_text(html, result.to_html())
+
+
+def _holds(given: Path, target: Path) -> bool:
+    """Whether an input is `target`, under whatever name, or is a folder with it among its data."""
+    from datasim.data.files import READERS
+    from datasim.data.parts import file_and_part
+
+    file = file_and_part(given.expanduser())[0]
+    try:
+        if file.is_dir():
+            return (
+                target.suffix.lower() in READERS
+                and target.exists()
+                and file.samefile(target.parent)
+            )
+        return file.samefile(target)
+    except OSError:
+        # One of them does not exist yet, and may be another output.
+        return os.path.realpath(file) == os.path.realpath(target)
