@@ -26,12 +26,15 @@ def test_hist2d_is_numpys(windows):
     assert_allclose(each.mean(axis=0), expected)
 
 
-def test_kde_is_scipys(rng):
-    values = rng.gamma(2, size=400)
+@pytest.mark.parametrize(("size", "count"), [(50, 128), (400, 128), (400, 3000), (20_000, 100)])
+@pytest.mark.parametrize("decimals", [0, 15])
+def test_kde_is_scipys(size, count, decimals, rng):
+    values = rng.gamma(2, size=size).round(decimals)
     reference = gaussian_kde(values)
     margin = 3 * np.sqrt(reference.covariance[0, 0])
-    points = np.linspace(values.min() - margin, values.max() + margin, 128)
-    assert_allclose(transform("kde", values), reference(points), atol=1e-12)
+    points = np.linspace(values.min() - margin, values.max() + margin, count)
+    assert_allclose(transform(f"kde({count})", values), reference(points), rtol=0, atol=1e-12)
+    assert_allclose(transform(f"kde({count})", 1e6 + values), reference(points), atol=1e-8)
 
 
 def test_kde_loses_no_value_between_points(rng):
@@ -88,3 +91,9 @@ def test_sorted_samples_get_a_floor(rng):
     check = check_of(real, other, "sort | euclidean")
     assert check.floor.low / 2 < check.distance < 2 * check.floor.high
     assert check_of(real, 1.5 * other, "sort | euclidean").p_value < 0.01
+
+
+def test_short_series_sort_as_numpys(rng):
+    for length in range(1, 51):
+        values = rng.standard_normal((50, length, 3)).round(1)
+        assert_array_equal(transform("sort", values), np.sort(values, axis=1))

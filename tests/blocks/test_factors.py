@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from tensorly.decomposition import parafac, tensor_train
 
 from datasim.blocks.rank_one_terms import rank_one_terms
+from datasim.core.linear_algebra import leading_vectors
 from helpers import sliding, transform
 
 
@@ -97,3 +98,14 @@ def test_parafac_ignores_order_when_one_feature_dwarfs_the_rest(rng):
     assert_allclose(
         transform("parafac", rng.permutation(windows)), result, atol=1e-7 * result.max()
     )
+
+
+@pytest.mark.parametrize("width", [150, 700])
+@pytest.mark.parametrize("strengths", [[], [5], [9, 9, 9, 2], [1e3, 4, 3, 2]], ids=str)
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_leading_vectors_span_what_an_svds_do(width, strengths, noise, rng):
+    left, right = (np.linalg.qr(rng.standard_normal((n, len(strengths)))).Q for n in (800, width))
+    matrix = left * strengths @ right.T + noise * rng.standard_normal((800, width))
+    vectors, exact = leading_vectors(matrix, 3), np.linalg.svd(matrix, compute_uv=False)[:3]
+    assert_allclose(np.linalg.norm(vectors.T @ matrix, axis=1), exact, atol=1e-9)
+    assert_allclose(vectors.T @ vectors, np.diag(exact > 1e-9), atol=1e-7)

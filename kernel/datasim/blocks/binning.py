@@ -5,8 +5,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from datasim.blocks.sorting import sorted_rows
+from datasim.core.compiled import kernel
 from datasim.core.parameters import Choice, param
-from datasim.core.shape import Array, Indices
+from datasim.core.shape import Array
 
 # pyts merges quantile edges that are no further apart than this.
 CLOSEST_EDGES = 1e-8
@@ -33,24 +35,28 @@ def inner_edges(series: Array, bins: int, strategy: str) -> Array:
 
 def quantiles_of(series: Array, shares: tuple[float, ...]) -> Array:
     """`numpy.quantile` of each row. Sorting is quicker than NumPy's selection."""
-    below, above, weights = _places(series.shape[1], shares)
-    ordered = np.sort(series)
-    return between(ordered[:, below], ordered[:, above], weights)
+    return _quantiles(sorted_rows(series), np.array(shares, np.float64))
 
 
-def between(low: Array, high: Array, weight: Array | float) -> Array:
+@kernel
+def _quantiles(ordered: Array, shares: Array) -> Array:
+    found, last = np.empty((len(ordered), len(shares))), ordered.shape[1] - 1
+    for row in range(len(ordered)):
+        for at in range(len(shares)):
+            below = int(last * shares[at])
+            low, high = ordered[row, below], ordered[row, min(below + 1, last)]
+            found[row, at] = _between(low, high, last * shares[at] - below)
+    return found
+
+
+def between(low: Array, high: Array, weight: float) -> Array:
     """Interpolate to the last bit as `numpy.percentile` does: ties with an edge depend on it."""
-    gap = high - low
-    return np.where(np.less(weight, 0.5), low + gap * weight, high - gap * (1 - weight))
+    return low + (high - low) * weight if weight < 0.5 else high - (high - low) * (1 - weight)
+
+
+_between = kernel(between)
 
 
 @functools.lru_cache(maxsize=64)
 def _even_shares(bins: int) -> tuple[float, ...]:
     return tuple(np.linspace(0, 100, bins + 1)[1:-1] / 100)
-
-
-@functools.lru_cache(maxsize=64)
-def _places(length: int, shares: tuple[float, ...]) -> tuple[Indices, Indices, Array]:
-    places = (length - 1) * np.array(shares, np.float64)
-    below = places.astype(np.int64)
-    return below, np.minimum(below + 1, length - 1), places - below

@@ -69,18 +69,20 @@ def segments(length: int, side: int, overlapping: bool, width: int = 0) -> tuple
 
 
 @kernel
-def shrunk(series: Array, starts: Indices, stops: Indices) -> Array:
-    """The mean of each segment of each row."""
-    means = np.empty((len(series), len(starts)))
-    for row in range(len(series)):
-        varies = False
-        for segment in range(len(starts)):
-            total = 0.0
-            for step in range(starts[segment], stops[segment]):
-                total += series[row, step]
-                varies |= series[row, step] != series[row, 0]
-            means[row, segment] = total / (stops[segment] - starts[segment])
-        if not varies:
-            # Rounding would make the means of uneven segments differ, and scaling magnify that.
-            means[row, :] = series[row, 0]
-    return means
+def shrink(series: Array, starts: Indices, stops: Indices, means: Array) -> None:
+    """Write the mean of each segment of each series in (outer, step, inner)."""
+    outer, length, inner = series.shape
+    for i in range(outer):
+        for j in range(inner):
+            for segment in range(len(starts)):
+                step, stop = np.uint64(starts[segment]), np.uint64(stops[segment])
+                total, size = 0.0, stop - step
+                while step < stop:
+                    total, step = total + series[i, step, j], step + np.uint64(1)
+                means[i, segment, j] = total / size
+            alike = 1
+            while alike < length and series[i, alike, j] == series[i, 0, j]:
+                alike += 1
+            if alike == length:
+                # Rounding would make the means of uneven segments differ, and scaling magnify that.
+                means[i, :, j] = series[i, 0, j]

@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 
-from datasim.blocks.encoding import OVERLAPPING, SIZE, Encoder, image_side, segments, shrunk
+from datasim.blocks.encoding import OVERLAPPING, SIZE, Encoder, image_side, segments, shrink
+from datasim.blocks.lengthwise import around
 from datasim.core.block import FusedMean
 from datasim.core.compiled import kernel
 from datasim.core.errors import DataError, MisfitError
@@ -45,38 +46,39 @@ class Gaf(Encoder, FusedMean):
             )
         return image_side(self.size, length)
 
+    def series(self, values: Array, shape: Shape) -> Array:
+        return around(values, self.position(shape))
+
     def encode(self, series: Array, images: Array) -> None:
         _draw(self._angles(series), self.method == "summation", images)
 
     def means(self, values: Array, shape: Shape, bounds: Indices) -> Array:
-        # A sum of outer products is a matrix product.
+        # The outer product of cos + sin and cos - sin is the summation field plus the difference
+        # field, one symmetric and one antisymmetric; and a sum of those is a matrix product.
         angles = self._angles(self.series(values, shape))
         side = angles.shape[-1]
-        angles = angles.reshape(2, len(values), -1, side).transpose(0, 2, 1, 3)
-        means = np.empty((len(bounds) - 1, angles.shape[1], side, side))
-        for mean, (start, stop) in zip(means, itertools.pairwise(bounds.tolist()), strict=True):
-            cos, sin = angles[:, :, start:stop]
-            if self.method == "summation":
-                np.subtract(cos.mT @ cos, sin.mT @ sin, out=mean)
-            else:
-                product = sin.mT @ cos
-                np.subtract(product, product.mT, out=mean)
-            mean /= stop - start
+        sums, differences = angles.reshape(2, len(values), -1, side).transpose(0, 2, 1, 3)
+        both = np.empty((len(bounds) - 1, len(sums), side, side))
+        for mean, (start, stop) in zip(both, itertools.pairwise(bounds.tolist()), strict=True):
+            np.matmul(sums[:, start:stop].mT, differences[:, start:stop], out=mean)
+            mean /= 2 * (stop - start)
+        means = both + both.mT if self.method == "summation" else both - both.mT
         kept = [size for at, size in enumerate(values.shape) if at not in (0, self.position(shape))]
         return means.reshape(-1, *kept, side, side)
 
     def _angles(self, series: Array) -> Array:
-        """The cosines and the sines of every series, stacked."""
-        length = series.shape[1]
+        """For each series, a row of cos + sin; stacked on the same of cos - sin."""
+        outer, length, inner = series.shape
         side = image_side(self.size, length)
         if side < length:
-            series = shrunk(series, *segments(length, side, self.overlapping))
+            whole, series = series, np.empty((outer, side, inner))
+            shrink(whole, *segments(length, side, self.overlapping), series)
         if not self.rescale and np.abs(series).max() > 1:
             raise DataError(
                 "gaf(rescale=False) takes values from -1 to 1, but one has size "
                 f"{np.abs(series).max():g}. Scale the data first, or leave rescale on."
             )
-        angles = np.empty((2, len(series), side))
+        angles = np.empty((2, outer * inner, side))
         low, high = self.sample_range
         _to_angles(series, self.rescale, float(low), float(high), angles)
         return angles
@@ -84,28 +86,32 @@ class Gaf(Encoder, FusedMean):
 
 @kernel
 def _to_angles(series: Array, rescale: bool, low: float, high: float, angles: Array) -> None:
-    for row in range(len(series)):
-        values, cos, sin = series[row], angles[0, row], angles[1, row]
-        factor, shift = 1.0, 0.0
-        if rescale:
-            least = most = values[0]
-            for step in range(len(values)):
-                least = min(least, values[step])
-                most = max(most, values[step])
-            factor = (high - low) / (most - least) if most - least >= NARROWEST_RANGE else 0.0
-            shift = low - least * factor
-        for step in range(len(values)):
-            cosine = values[step] * factor + shift
-            cos[step] = cosine
-            sin[step] = np.sqrt(max(1 - cosine * cosine, 0.0))
+    outer, length, inner = series.shape
+    factors, shifts = np.ones(outer * inner), np.zeros(outer * inner)
+    for i in range(outer):
+        for j in range(inner):
+            row, least, most = i * inner + j, np.inf, -np.inf
+            for step in range(length):
+                value = angles[0, row, step] = series[i, step, j]
+                least, most = value if value < least else least, value if value > most else most
+            if rescale:
+                factors[row] = (
+                    (high - low) / (most - least) if most - least >= NARROWEST_RANGE else 0.0
+                )
+                shifts[row] = low - least * factors[row]
+    for row in range(len(factors)):
+        factor, shift = factors[row], shifts[row]
+        for step in range(length):
+            cos = angles[0, row, step] * factor + shift
+            sin = np.sqrt(max(1 - cos * cos, 0.0))
+            angles[0, row, step], angles[1, row, step] = cos + sin, cos - sin
 
 
 @kernel
 def _draw(angles: Array, summation: bool, images: Array) -> None:
+    sign = 0.5 if summation else -0.5
     for row in range(len(images)):
-        cos, sin = angles[0, row], angles[1, row]
-        for i in range(len(cos)):
-            first, second = (cos[i], sin[i]) if summation else (sin[i], cos[i])
-            line = images[row, i]
-            for j in range(len(cos)):
-                line[j] = first * cos[j] - second * sin[j]
+        for i in range(images.shape[1]):
+            first, second = 0.5 * angles[0, row, i], sign * angles[1, row, i]
+            for j in range(images.shape[1]):
+                images[row, i, j] = first * angles[1, row, j] + second * angles[0, row, j]

@@ -1,6 +1,7 @@
 """Markov transition fields."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasim.blocks.binning import STRATEGY, inner_edges
 from datasim.blocks.encoding import OVERLAPPING, SIZE, Encoder, image_side, segments
@@ -38,46 +39,53 @@ class Mtf(Encoder):
 @kernel
 def _draw(series: Array, edges: Array, starts: Indices, stops: Indices, images: Array) -> None:
     length, side, bins = series.shape[1], len(starts), edges.shape[1] + 1
-    binned = np.empty(length, np.int64)
-    chances = np.empty((bins, bins))
+    binned, departures = np.empty(length, np.uint64), np.empty(bins)
     # An image has only one distinct line per bin, so each is made once and then copied.
-    lines = np.empty((bins, side))
+    chances, lines = np.empty((bins, bins)), np.empty((bins, side))
     for row in range(len(series)):
-        binned[:] = 0
-        for edge in edges[row]:
+        binned[:], departures[:], chances[:] = 0, 0.0, 0.0
+        for at in range(bins - 1):
+            edge = edges[row, at]
             for step in range(length):
-                binned[step] += edge < series[row, step]
-        chances[:] = 0.0
+                binned[step] += np.uint64(edge < series[row, step])
         for step in range(length - 1):
             chances[binned[step], binned[step + 1]] += 1
+            departures[binned[step]] += 1
         for source in range(bins):
-            _fill_line(chances[source], binned, starts, stops, lines[source])
+            for target in range(bins):
+                chances[source, target] /= max(departures[source], 1.0)
+        if side < length:
+            _draw_shrunk(chances, binned, starts, stops, lines, images[row])
+            continue
+        for j in range(side):
+            for source in range(bins):
+                lines[source, j] = chances[source, binned[j]]
         for i in range(side):
-            line, first = images[row, i], lines[binned[starts[i]]]
+            own = binned[i]
             for j in range(side):
-                line[j] = first[j]
-            if side < length:
-                for step in range(starts[i] + 1, stops[i]):
-                    for j in range(side):
-                        line[j] += lines[binned[step], j]
-                for j in range(side):
-                    line[j] /= stops[i] - starts[i]
+                images[row, i, j] = lines[own, j]
 
 
 @kernel
-def _fill_line(
-    counts: Array, binned: Indices, starts: Indices, stops: Indices, line: Array
+def _draw_shrunk(
+    chances: Array,
+    binned: NDArray[np.uint64],
+    starts: Indices,
+    stops: Indices,
+    lines: Array,
+    image: Array,
 ) -> None:
-    """The mean chance of moving from one bin to the steps of each segment."""
-    departures = max(counts.sum(), 1.0)
-    for target in range(len(counts)):
-        counts[target] /= departures
-    if len(line) == len(binned):
-        for j in range(len(line)):
-            line[j] = counts[binned[j]]
-        return
-    for j in range(len(line)):
-        total = 0.0
-        for step in range(starts[j], stops[j]):
-            total += counts[binned[step]]
-        line[j] = total / (stops[j] - starts[j])
+    """Each cell is the mean chance of moving from the steps of one segment to another's."""
+    for source in range(len(chances)):
+        for j in range(len(image)):
+            total = 0.0
+            for step in range(starts[j], stops[j]):
+                total += chances[source, binned[step]]
+            lines[source, j] = total / (stops[j] - starts[j])
+    image[:] = 0.0
+    for i in range(len(image)):
+        for step in range(starts[i], stops[i]):
+            for j in range(len(image)):
+                image[i, j] += lines[binned[step], j]
+        for j in range(len(image)):
+            image[i, j] /= stops[i] - starts[i]

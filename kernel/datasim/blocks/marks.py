@@ -1,6 +1,7 @@
 """Putting the rows of a table in slots, and the moments of the marks that say which."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasim.core.compiled import kernel
 from datasim.core.shape import Array, Indices
@@ -25,7 +26,7 @@ def mark_moments(
 
 
 @kernel
-def tallies(slots: Indices, bounds: Indices, width: int) -> Array:
+def tallies(slots: NDArray[np.integer], bounds: Indices, width: int) -> Array:
     """How many rows of each piece are in each slot."""
     counts = np.zeros((len(bounds) - 1, width))
     for piece in range(len(counts)):

@@ -6,10 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from datasim.blocks.decompositions import COMPONENT, RANK, Decomposition
+from datasim.core.compiled import plain
 from datasim.core.errors import MisfitError
 from datasim.core.learner import Learner
 from datasim.core.linear_algebra import leading_vectors, signs, triangle
-from datasim.core.moments import centred
+from datasim.core.moments import centred, standardised
 from datasim.core.parameters import param
 from datasim.core.shape import SAMPLE, Array, Axis, Shape
 
@@ -31,16 +32,24 @@ class Scores(Decomposition, Learner[tuple[Array, Array]], base=True):
         return Shape((rows,)).appending(Axis(COMPONENT, self.components or min(3, width)))
 
     def learn(self, values: Array, shape: Shape) -> tuple[Array, Array]:
-        count, components = self.shape(shape).sizes
-        rows = self.arranged(values, shape).reshape(count, -1)
-        origin, rows = centred(rows) if self.centres else (np.zeros(rows.shape[1]), rows)
-        directions = leading_vectors(rows.T, components)
-        return origin, directions * signs(directions.T)
+        return self._fitted(values, shape)[:2]
 
     def apply(self, state: tuple[Array, Array], values: Array, shape: Shape) -> Array:
         origin, directions = state
         rows = self.arranged(values, shape).reshape(-1, len(origin))
-        return (rows - origin if self.centres else rows) @ directions
+        return (standardised(plain(rows), origin, 1.0) if self.centres else rows) @ directions
+
+    def compute(self, values: Array, shape: Shape) -> Array:
+        _, directions, rows = self._fitted(values, shape)
+        return rows @ directions
+
+    def _fitted(self, values: Array, shape: Shape) -> tuple[Array, Array, Array]:
+        """The origin, the directions, and the rows as seen from that origin."""
+        count, components = self.shape(shape).sizes
+        rows = self.arranged(values, shape).reshape(count, -1)
+        origin, rows = centred(rows) if self.centres else (np.zeros(rows.shape[1]), rows)
+        directions = leading_vectors(rows.T, components)
+        return origin, directions * signs(directions.T), rows
 
 
 class Pca(Scores):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from datasim.blocks.binning import between
+from datasim.blocks.sorting import sorted_rows
 from datasim.core.compiled import kernel
 from datasim.core.shape import Array
 
@@ -25,8 +26,7 @@ def distance_percentile(series: Array, dimension: int, delay: int, percentage: f
         return np.zeros(len(series))
     rank, walks = max(low_rank, 0), dimension == 1 and states > LONGEST_LISTED
     if states <= LONGEST_SORTED:
-        pairs = _all_pairs(series, dimension, delay, states * (states - 1) // 2)
-        pairs.sort()
+        pairs = sorted_rows(_all_pairs(series, dimension, delay, states * (states - 1) // 2))
         found, following = pairs[:, rank], pairs[:, min(rank + 1, pairs.shape[1] - 1)]
     else:
         rows = np.sort(series) if walks else series
@@ -83,19 +83,22 @@ def _all_pairs(series: Array, dimension: int, delay: int, count: int) -> Array:
 
 @kernel
 def _list_pairs(values: Array, dimension: int, delay: int, distances: Array) -> None:
-    at = 0
-    for i in range(1, len(values) - (dimension - 1) * delay):
-        line = distances[at:]
-        for part in range(dimension):
-            later = values[part * delay :]
-            value = later[i]
-            for j in range(i):
-                gap = value - later[j]
-                line[j] = abs(gap) if dimension == 1 else (line[j] if part else 0.0) + gap * gap
-        at += i
+    """Pair each state with the one a shift later, round the end, so that every loop is long."""
+    states = len(values) - (dimension - 1) * delay
+    for part in range(dimension):
+        twice = np.empty(2 * states)
+        for i in range(states):
+            twice[i] = twice[states + i] = values[part * delay + i]
+        for shift in range(1, states // 2 + 1):
+            start = (shift - 1) * states
+            for i in range(min(states, len(distances) - start)):
+                at, gap = np.uint64(start + i), twice[i] - twice[np.uint64(i + shift)]
+                distances[at] = (
+                    abs(gap) if dimension == 1 else (distances[at] if part else 0.0) + gap * gap
+                )
     if dimension > 1:
-        for at in range(len(distances)):
-            distances[at] = np.sqrt(distances[at])
+        for i in range(len(distances)):
+            distances[i] = np.sqrt(distances[i])
 
 
 @kernel

@@ -3,7 +3,9 @@
 import numpy as np
 
 from datasim.blocks.binning import quantiles_of
-from datasim.core.block import AxisBlock, Block, Treatment
+from datasim.blocks.lengthwise import Lengthwise
+from datasim.blocks.sorting import sort_into
+from datasim.core.block import Block, Treatment
 from datasim.core.compiled import plain
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import AxisName, Integer, Number, Several, param
@@ -75,7 +77,7 @@ class Quantiles(Pooling):
         return tuple(k / (self.shares + 1) for k in range(1, self.shares + 1))
 
 
-class Sort(AxisBlock):
+class Sort(Lengthwise):
     """Put each series, or each column of a table, in rising order.
 
     Sorted samples are no longer samples: the axis is then called rank. For sets of unequal size,
@@ -103,5 +105,5 @@ class Sort(AxisBlock):
     def treatment(self, shape: Shape) -> Treatment:
         return Treatment.TOGETHER if self.axis(shape).name == SAMPLE else Treatment.ALONE
 
-    def compute(self, values: Array, shape: Shape) -> Array:
-        return np.sort(values, axis=self.position(shape))
+    def sweep(self, series: Array, out: Array) -> None:
+        sort_into(series, out)

@@ -156,23 +156,24 @@ def _draw(series: Array, dimension: int, delay: int, limits: Array, images: Arra
     """Write distances, or with `limits` whether each is under its series' limit."""
     side = images.shape[1]
     for row in range(len(series)):
-        values = series[row]
         limit = limits[row] if len(limits) else 0.0
         for i in range(side):
-            line, value = images[row, i], values[i]
+            value = series[row, i]
             if dimension == 1 and len(limits):
                 for j in range(side):
-                    line[j] = 1.0 if abs(value - values[j]) < limit else 0.0
+                    images[row, i, j] = 1.0 if abs(value - series[row, j]) < limit else 0.0
             elif dimension == 1:
                 for j in range(side):
-                    line[j] = abs(value - values[j])
+                    images[row, i, j] = abs(value - series[row, j])
             else:
-                line[:] = 0.0
+                images[row, i, :] = 0.0
                 for part in range(dimension):
-                    later = values[part * delay :]
-                    value = later[i]
+                    value = series[row, i + part * delay]
                     for j in range(side):
-                        line[j] += (value - later[j]) * (value - later[j])
+                        gap = value - series[row, np.uint64(j + part * delay)]
+                        images[row, i, j] += gap * gap
                 for j in range(side):
-                    distance = np.sqrt(line[j])
-                    line[j] = (1.0 if distance < limit else 0.0) if len(limits) else distance
+                    distance = np.sqrt(images[row, i, j])
+                    images[row, i, j] = (
+                        (1.0 if distance < limit else 0.0) if len(limits) else distance
+                    )

@@ -1,11 +1,10 @@
 """Gaussian kernel densities on points that both sides share."""
 
-import math
-
 import numpy as np
 
+from datasim.blocks.bumps import bumps
 from datasim.blocks.grids import NARROWEST, Grid, Gridded, Joint, extent
-from datasim.core.compiled import loose_kernel
+from datasim.core.moments import stacked_moments
 from datasim.core.parameters import Integer, Number, param
 from datasim.core.shape import Array, Axis, Shape
 from datasim.core.workers import spans
@@ -13,7 +12,6 @@ from datasim.core.workers import spans
 POINT = "point"
 MARGIN = 3
 """Bandwidths by which the points reach past the values."""
-NEGLIGIBLE = 1e-17
 ROWS_AT_ONCE = 2048
 SMOOTHING = param(1.0, "The bandwidth, as a multiple of Scott's rule.", Number(0.001, 1000))
 
@@ -40,7 +38,7 @@ class Kde(Gridded):
         return _spaced(columns, self.points, self.smoothing * columns.shape[1] ** (-1 / 5))
 
     def on_grid(self, pools: Array, grid: Grid) -> Array:
-        return np.asarray(_bumps(pools, *grid, self.points) / pools.shape[1])
+        return np.asarray(bumps(pools, *grid, self.points) / pools.shape[1])
 
 
 class Kde2d(Joint):
@@ -75,43 +73,12 @@ class Kde2d(Joint):
         """Every value's own bump."""
         low, high, bandwidth = (np.full(values.size, part[column]) for part in grid)
         alone = np.array(values).reshape(-1, 1)
-        return _bumps(alone, low, high, bandwidth, self.points).reshape(*values.shape, -1)
+        return bumps(alone, low, high, bandwidth, self.points).reshape(*values.shape, -1)
 
 
 def _spaced(columns: Array, points: int, factor: float) -> Grid:
-    low, high = extent(columns)
-    spread = columns.std(axis=1, ddof=1 if columns.shape[1] > 1 else 0)
+    (low, high), count = extent(columns), columns.shape[1]
+    spread = np.sqrt(stacked_moments(columns)[1] * (count / max(count - 1, 1)))
     finest = (high - low) / (2 * (points - 1 - MARGIN))
     bandwidth = np.maximum(factor * spread, np.maximum(finest, NARROWEST))
     return Grid(low - MARGIN * bandwidth, high + MARGIN * bandwidth, bandwidth)
-
-
-@loose_kernel
-def _bumps(pools: Array, low: Array, high: Array, bandwidth: Array, points: int) -> Array:
-    """The sum of a normal density around each value of a row.
-
-    From one point to the next a bump changes by a ratio that itself changes by a fixed factor, so
-    each value costs two exponentials however many points it reaches.
-    """
-    sums = np.zeros((len(pools), points))
-    for row in range(len(pools)):
-        line, step = sums[row], (high[row] - low[row]) / (points - 1) / bandwidth[row]
-        shrink, scale = math.exp(-step * step), 1 / (math.sqrt(2 * math.pi) * bandwidth[row])
-        for value in pools[row]:
-            place = (value - low[row]) / bandwidth[row]
-            nearest = int(min(max(place / step + 0.5, 0.0), points - 1.0))
-            gap = nearest * step - place
-            peak = math.exp(-gap * gap / 2)
-            if peak < NEGLIGIBLE:
-                continue
-            line[nearest] += peak * scale
-            upwards = math.exp(-gap * step - step * step / 2)
-            for direction in (1, -1):
-                height, at = peak, nearest + direction
-                ratio = upwards if direction == 1 else shrink / upwards
-                while 0 <= at < points and height > NEGLIGIBLE:
-                    height *= ratio
-                    ratio *= shrink
-                    line[at] += height * scale
-                    at += direction
-    return sums

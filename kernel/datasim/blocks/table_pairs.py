@@ -82,7 +82,7 @@ class Pairs(Structure, FusedLearner[PairState]):
         products = np.round(table @ table.T / len(values), 12)
         owners = np.array([score.column for score in scores])
         firsts, seconds = np.nonzero(owners[:, np.newaxis] < owners)
-        correlations = np.asarray(products)[firsts, seconds]
+        correlations = products[firsts, seconds]
         kept = np.sort(np.argsort(-abs(correlations), kind="stable")[:MOST_PAIRS])
         return PairState(scores, firsts[kept], seconds[kept], correlations[kept])
 
@@ -101,11 +101,8 @@ class Pairs(Structure, FusedLearner[PairState]):
         def correlation(rows: Array) -> float:
             rows = rows[~np.isnan(rows[:, [score.column for score in both]]).any(axis=1)]
             ranks = _scored(plain(rows.T), both)
-            return (
-                float(np.corrcoef(ranks)[0, 1])
-                if len(rows) and np.ptp(ranks, axis=1).all()
-                else 0.0
-            )
+            varies = len(rows) and np.ptp(ranks, axis=1).all()
+            return float(np.corrcoef(*ranks).flat[1]) if varies else 0.0
 
         columns = tuple(score.column for score in both)
         phrase = of.within("rank correlation") + (f" (for {listed(levels)})" if levels else "")

@@ -15,7 +15,7 @@ def centred(rows: Array) -> tuple[Array, Array]:
     """The column means of a matrix and the deviations from them."""
     rows = plain(rows)
     mean = mean_and_variance(rows)[0]
-    return mean, rows - mean
+    return mean, standardised(rows, mean, 1.0)
 
 
 def mean_and_variance(rows: Array) -> Array:
@@ -74,3 +74,13 @@ def _moments(rows: Array, bounds: Indices) -> Array:
             if is_near:
                 break
     return both
+
+
+@kernel
+def standardised(rows: Array, means: Array, factor: float) -> Array:
+    """`(rows - means) * factor`, at which NumPy is slow on short rows."""
+    out = np.empty(rows.shape)
+    for row in range(len(rows)):
+        for column in range(len(means)):
+            out[row, column] = (rows[row, column] - means[column]) * factor
+    return out

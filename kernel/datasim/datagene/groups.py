@@ -9,7 +9,8 @@ from datasim.core.errors import DataError
 from datasim.core.shape import Array, Shape
 from datasim.datagene.arrays import ArrayLike, array_of, between, measure_named, pair_of
 from datasim.datagene.images import image_pair
-from datasim.measures.associations import Mantel, Procrustes, Rda
+from datasim.measures.associations import Procrustes, Rda
+from datasim.measures.distance_matrices import Mantel
 from datasim.verdict.inquiry import MOST_RESAMPLES, require_count
 
 BOOLEAN = (

@@ -8,7 +8,7 @@ from PIL import Image
 from datasim.core.errors import DataError
 from datasim.core.shape import Array
 from datasim.datagene.arrays import ArrayLike, array_of
-from datasim.measures.images import brightness, pixels
+from datasim.measures.images import grey_range, pixels
 from datasim.verdict.inquiry import require_count
 
 Limits = tuple[float, float] | None
@@ -54,10 +54,9 @@ def _image(stack: Array, count: int, side: int, limits: Limits) -> Image.Image:
     enough = stack if len(stack) >= count else stack[np.arange(count) % len(stack)]
     means = [part.mean(axis=0) for part in np.array_split(enough, count)]
     channels = np.array([_resized(mean, side) for mean in means])
-    shown = brightness(channels)
-    if limits:
-        shown = ((channels - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
-    image = Image.fromarray(pixels(shown[0] if count == 1 else np.moveaxis(shown, 0, -1)))
+    low, span = (float(limits[0]), float(limits[1] - limits[0])) if limits else grey_range(channels)
+    shown = pixels(channels.clip(*limits) if limits else channels, low, span)
+    image = Image.fromarray(shown[0] if count == 1 else np.moveaxis(shown, 0, -1))
     setattr(image, VALUES, channels)
     return image
 

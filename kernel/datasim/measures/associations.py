@@ -6,21 +6,20 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from datasim.core.compiled import loose_kernel
-from datasim.core.errors import MisfitError
+from datasim.core.compiled import plain
 from datasim.core.linear_algebra import leading_vectors
-from datasim.core.moments import centred
+from datasim.core.moments import mean_and_variance, standardised
 from datasim.core.parameters import Integer, param
 from datasim.core.shape import Array, Shape
-from datasim.core.workers import in_parallel, spans
 from datasim.measures.matrices import MatrixMeasure
-from datasim.measures.pointwise import Correlation
 
 Orders = NDArray[np.uint32]
 
 TIE = 1e-9
 ROUNDING = 1e-12
-CELLS_PER_TASK = 500_000
+SAFE_SQUARE = 1e-200
+FLAT = 1e-8
+"""With less variance than this share of its squared mean, the mean's own rounding shows."""
 COMPONENTS_TESTED = 20
 
 
@@ -49,40 +48,6 @@ class Association(MatrixMeasure, base=True):
         return float(np.mean(found >= found[0, 0] - TIE))
 
 
-class Mantel(Association):
-    """One minus the correlation between two square matrices above their diagonals.
-
-    The correlation equals that of scikit-bio's mantel.
-
-    Formula: 1 - corr(a[i, j], b[i, j]) over i < j
-    Source: Mantel, The detection of disease clustering and a generalized regression approach, 1967.
-    Example: pairwise | mean | mantel
-    """
-
-    range = (0.0, 2.0)
-
-    def check(self, shape: Shape) -> None:
-        if shape.rank != 2 or shape.sizes[0] != shape.sizes[1] or shape.sizes[0] < 3:
-            raise MisfitError("takes a square matrix of side 3 or more")
-
-    def compute(self, left: Array, right: Array, shape: Shape) -> float:
-        above = ~np.tri(len(left), dtype=bool)
-        return Correlation().compute(left[above], right[above], shape)
-
-    def agreements(self, left: Array, right: Array, lefts: Orders, rights: Orders) -> Array:
-        """Two-sided, as is usual."""
-        above = ~np.tri(len(left), dtype=bool)
-        first, second = np.zeros((2, *left.shape))
-        for whole, side in ((first, left), (second, right)):
-            whole[above] = whole.T[above] = _unit(side[above][:, np.newaxis])[:, 0]
-
-        def products(span: tuple[int, int]) -> Array:
-            return _triangles(first, lefts, *span) @ _triangles(second, rights, *span).T
-
-        tasks = spans(len(left), CELLS_PER_TASK // (lefts.size + rights.size))
-        return np.asarray(np.abs(sum(in_parallel(products, tasks))))
-
-
 class Procrustes(Association):
     """What is left when one matrix's rows are shifted, scaled and turned to fit the other's.
 
@@ -98,7 +63,7 @@ class Procrustes(Association):
 
     def compute(self, left: Array, right: Array, shape: Shape) -> float:
         first, second = (
-            _components(side, min(side.shape)) if side.shape[1] > len(side) else _unit(side)
+            _components(side, min(side.shape)) if side.shape[1] > len(side) else unit_matrix(side)
             for side in (left, right)
         )
         return _left_over(float(np.linalg.norm(first.T @ second, "nuc")) ** 2, first, second)
@@ -139,18 +104,21 @@ class Rda(Association):
     def _sides(self, left: Array, right: Array) -> tuple[Array, Array]:
         usual = min(max(len(left) // 4, 1), COMPONENTS_TESTED)
         count = min(self.components or usual, *left.shape)
-        return leading_vectors(_unit(left), count), _unit(_components(right, count))
+        return leading_vectors(unit_matrix(left), count), unit_matrix(_components(right, count))
 
 
-def _unit(matrix: Array) -> Array:
+def unit_matrix(matrix: Array) -> Array:
     """Centred, and of norm 1 unless it is constant."""
-    deviations = centred(matrix - matrix[0])[1]
-    deviations /= np.abs(deviations).max() or 1.0
-    return deviations / (np.linalg.norm(deviations) or 1.0)
+    mean, variance = mean_and_variance(matrix)
+    if not SAFE_SQUARE < variance.sum() < 1 / SAFE_SQUARE or np.any(variance < FLAT * mean**2):
+        matrix = matrix - matrix[0]
+        matrix /= np.abs(matrix).max() or 1.0
+        mean, variance = mean_and_variance(matrix)
+    return standardised(plain(matrix), mean, 1 / (math.sqrt(len(matrix) * variance.sum()) or 1.0))
 
 
 def _components(matrix: Array, count: int) -> Array:
-    unit = _unit(matrix)
+    unit = unit_matrix(matrix)
     return unit @ leading_vectors(unit.T, count)
 
 
@@ -162,18 +130,3 @@ def _left_over(explained: float, first: Array, second: Array) -> float:
 
 def _crossed(firsts: Array, seconds: Array) -> Array:
     return firsts.mT[:, np.newaxis] @ seconds
-
-
-@loose_kernel
-def _triangles(whole: Array, orders: Orders, top: int, bottom: int) -> Array:
-    """For each order of `whole`'s rows and columns, these rows' cells right of the diagonal."""
-    side = len(whole)
-    cells = np.empty((len(orders), (bottom - top) * (2 * side - top - bottom - 1) // 2))
-    for draw in range(len(orders)):
-        start = 0
-        for i in range(top, bottom):
-            line, later, out = whole[orders[draw, i]], orders[draw, i + 1 :], cells[draw, start:]
-            for j in range(len(later)):
-                out[j] = line[later[j]]
-            start += len(later)
-    return cells

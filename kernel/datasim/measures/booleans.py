@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from datasim.core.compiled import loose_kernel
 from datasim.core.parameters import Number, param
 from datasim.core.shape import Array
 from datasim.measures.pointwise import Pointwise, ratio
@@ -21,14 +22,8 @@ class BooleanDistance(Pointwise, base=True):
         """From the numbers of cells that are high in both, in one alone, and in neither."""
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        threshold = _middle(lefts, rights) if self.threshold is None else self.threshold
-        left, right = lefts > threshold, rights > threshold
-        both, lefts_high, rights_high = (
-            np.count_nonzero(high, axis=1).astype(np.float64)
-            for high in (left & right, left, right)
-        )
-        neither = lefts.shape[1] - lefts_high - rights_high + both
-        return self.from_counts(both, lefts_high - both, rights_high - both, neither)
+        is_given = self.threshold is not None
+        return self.from_counts(*_counts(lefts, rights, is_given, float(self.threshold or 0)))
 
 
 class Dice(BooleanDistance):
@@ -129,7 +124,27 @@ class Yule(BooleanDistance):
         return ratio(2 * left * right, both * neither + left * right)
 
 
-def _middle(lefts: Array, rights: Array) -> Array:
-    """The mean of each pair of rows, which leaves zeros and ones as they are; 0 for a constant."""
-    is_constant = np.all((lefts == rights) & (lefts == lefts[:, :1]), axis=1, keepdims=True)
-    return np.where(is_constant, 0.0, (lefts + rights).mean(axis=1, keepdims=True) / 2)
+@loose_kernel
+def _counts(
+    lefts: Array, rights: Array, is_given: bool, given: float
+) -> tuple[Array, Array, Array, Array]:
+    counts, cells = np.empty((4, len(lefts))), lefts.shape[1]
+    for row in range(len(lefts)):
+        threshold = given if is_given else _middle(lefts[row], rights[row])
+        both = left = right = 0
+        for cell in range(cells):
+            a, b = lefts[row, cell] > threshold, rights[row, cell] > threshold
+            both, left, right = both + (a & b), left + a, right + b
+        counts[0, row], counts[1, row], counts[2, row] = both, left - both, right - both
+        counts[3, row] = cells - left - right + both
+    return counts[0], counts[1], counts[2], counts[3]
+
+
+@loose_kernel
+def _middle(left: Array, right: Array) -> float:
+    """The mean of both, which leaves zeros and ones as they are; 0 for a constant."""
+    total, varies = 0.0, False
+    for cell in range(len(left)):
+        total += left[cell] + right[cell]
+        varies |= (left[cell] != left[0]) | (right[cell] != left[0])
+    return total / (2 * len(left)) if varies else 0.0

@@ -1,12 +1,17 @@
 """Whether each set's samples lie where the other set has some."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from datasim.core.measure import TwoSampleMeasure
 from datasim.core.parameters import Integer, param
 from datasim.core.shape import Array, Shape
+from datasim.core.workers import spans
+from datasim.measures.neighbours import kth_smallest
 
 ROUNDING = 1e-12
+BAND_VALUES = 1 << 16
 
 
 class Coverage(TwoSampleMeasure, base=True):
@@ -23,9 +28,10 @@ class Coverage(TwoSampleMeasure, base=True):
         points, centres = (self.some_rows(side, shape, self.most) for side in (judged, reaching))
         points, centres = points - centres[0], centres - centres[0]
         k = min(self.neighbours, len(centres) - 1)
-        reach = np.partition(_squares(centres, centres), k)[:, k]
+        reach = np.concatenate([kth_smallest(band, k) for band in _squares(centres, centres, 0.0)])
         reach += ROUNDING * np.vecdot(centres, centres).max()
-        return float(np.mean(np.all(_squares(points, centres) > reach, axis=1)))
+        beyond = np.concatenate([band.min(axis=1) for band in _squares(points, centres, reach)])
+        return float(np.mean(beyond > 0))
 
 
 class Precision(Coverage):
@@ -58,8 +64,9 @@ class Recall(Coverage):
         return self.out_of_reach(left, right, shape)
 
 
-def _squares(first: Array, second: Array) -> Array:
-    squares = -2 * first @ second.T
-    squares += np.vecdot(first, first)[:, np.newaxis]
-    squares += np.vecdot(second, second)
-    return squares
+def _squares(points: Array, centres: Array, less: Array | float) -> Iterator[Array]:
+    """The squared distances, each `less` its centre's amount, for a band of points at a time."""
+    rows = np.column_stack([points, np.vecdot(points, points), np.ones(len(points))])
+    columns = np.vstack([-2 * centres.T, np.ones(len(centres)), np.vecdot(centres, centres) - less])
+    for start, stop in spans(len(rows), max(BAND_VALUES // len(centres), 64)):
+        yield rows[start:stop] @ columns

@@ -20,6 +20,8 @@ def redraw_gaps(rows: Array, bounds: Indices, summary: int) -> Redraw:
 
     def sort(task: tuple[int, int]) -> tuple[Array, Indices]:
         columns = plain(rows[:, slice(*task)].T)
+        if len(counts) == 2:
+            return _merged(np.sort(columns[:, : bounds[1]]), np.sort(columns[:, bounds[1] :]))
         return np.sort(columns), pieces[columns.argsort()]
 
     batches = list(in_parallel(sort, spans(rows.shape[1], VALUES_PER_TASK // len(rows))))
@@ -32,6 +34,24 @@ def redraw_gaps(rows: Array, bounds: Indices, summary: int) -> Redraw:
         return np.asarray(parts.sum(axis=0) / rows.shape[1])
 
     return redraw
+
+
+@kernel
+def _merged(first: Array, second: Array) -> tuple[Array, Indices]:
+    """Each two sorted rows as one, and the side of each value: quicker than an argsort."""
+    left, right = first.shape[1], second.shape[1]
+    values, sides = (
+        np.empty((len(first), left + right)),
+        np.empty((len(first), left + right), np.int64),
+    )
+    for row in range(len(first)):
+        taken = 0
+        for at in range(left + right):
+            a = first[row, np.uint64(taken)] if taken < left else np.inf
+            b = second[row, np.uint64(at - taken)] if at - taken < right else np.inf
+            values[row, at], sides[row, at] = min(a, b), b < a
+            taken += a <= b
+    return values, sides
 
 
 @kernel

@@ -5,9 +5,10 @@ from abc import abstractmethod
 
 import numpy as np
 
+from datasim.core.compiled import kernel
 from datasim.core.parameters import Number, param
 from datasim.core.shape import Array
-from datasim.measures.overlaps import amounts
+from datasim.measures.cell_sums import amounts, gaps
 from datasim.measures.pointwise import Pointwise, ratio
 
 EVEN_SHARE = 1e-12
@@ -19,14 +20,13 @@ class Divergence(Pointwise, base=True):
     family = "Divergence"
 
     @abstractmethod
-    def between_shares(self, p: Array, q: Array) -> Array: ...
+    def between_shares(self, p: Array, q: Array) -> Array:
+        """It may overwrite both."""
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        p, q = (
-            ratio(rows, rows.sum(axis=1, keepdims=True), 1 / rows.shape[1])
-            for rows in amounts(lefts, rights)
-        )
-        return np.clip(self.between_shares(p, q), *self.range)
+        raised_by, left, right, _, _ = amounts(lefts, rights)
+        p, q = _shares(lefts, raised_by, left), _shares(rights, raised_by, right)
+        return self.between_shares(p, q).clip(*self.range)
 
 
 class Variational(Divergence):
@@ -42,7 +42,7 @@ class Variational(Divergence):
     range = (0.0, 2.0)
 
     def between_shares(self, p: Array, q: Array) -> Array:
-        return np.asarray(abs(p - q).sum(axis=1))
+        return gaps(p, q).sizes
 
 
 class Whittaker(Variational):
@@ -72,8 +72,7 @@ class Hellinger(Divergence):
     range = (0.0, 1.0)
 
     def between_shares(self, p: Array, q: Array) -> Array:
-        gaps = np.sqrt(p) - np.sqrt(q)
-        return np.asarray(np.sqrt(np.vecdot(gaps, gaps) / 2))
+        return np.asarray(np.sqrt(gaps(np.sqrt(p, out=p), np.sqrt(q, out=q)).squares / 2))
 
 
 class JensenShannonDivergence(Divergence):
@@ -131,3 +130,13 @@ class RenyiDivergence(Divergence):
             return np.asarray(np.vecdot(p, logs))
         excess = np.vecdot(p, np.expm1((self.order - 1) * logs))
         return np.asarray(abs(np.log1p(excess) / (self.order - 1)))
+
+
+@kernel
+def _shares(rows: Array, raised_by: Array, totals: Array) -> Array:
+    shares = np.empty(rows.shape)
+    for row in range(len(rows)):
+        rise, total = raised_by[row], totals[row]
+        for cell in range(rows.shape[1]):
+            shares[row, cell] = (rows[row, cell] + rise) / total if total else 1 / rows.shape[1]
+    return shares

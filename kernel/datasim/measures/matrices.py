@@ -1,5 +1,6 @@
 """Distances that read a matrix by its columns or by its rows."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,8 +8,11 @@ import numpy as np
 from datasim.core.compiled import loose_kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.measure import Measure
-from datasim.core.shape import Array, Shape
+from datasim.core.shape import Array, Indices, Shape
 from datasim.measures.pointwise import Correlation
+
+TILE = 64
+"""Rows that one row is measured against at once, with SIMD."""
 
 
 class MatrixMeasure(Measure, base=True):
@@ -49,33 +53,38 @@ class DirectedHausdorff(MatrixMeasure):
         return shape.names[0]
 
     def compute(self, left: Array, right: Array, shape: Shape) -> float:
-        return math.sqrt(_loneliest(plain(left), plain(right)))
+        # Neighbours in order are often neighbours in space, and strides make an early drop likelier.
+        others = right[_spread(len(right), -(-len(right) // TILE) * TILE)]
+        tiles = plain(others.reshape(-1, TILE, right.shape[1]).mT)
+        return math.sqrt(_loneliest(plain(left), _spread(len(left), len(left)), tiles))
 
 
-@loose_kernel
-def _loneliest(first: Array, second: Array) -> float:
-    """A row is dropped as soon as it has a neighbour nearer than the loneliest so far."""
-    # Neighbours in order are often neighbours in space, and strides make an early drop likelier.
-    own, other = _stride(len(first)), _stride(len(second))
-    loneliest, i, j = 0.0, 0, 0
-    for _ in range(len(first)):
-        i, nearest = (i + own) % len(first), np.inf
-        for _ in range(len(second)):
-            square = 0.0
-            for cell in range(first.shape[1]):
-                square += (first[i, cell] - second[j, cell]) ** 2
-            nearest = min(nearest, square)
-            if nearest <= loneliest:
-                break
-            j += other if j + other < len(second) else other - len(second)
-        loneliest = max(loneliest, nearest)
-    return loneliest
-
-
-@loose_kernel
-def _stride(count: int) -> int:
-    """A step that visits each of `count` places once, well spread."""
+@functools.lru_cache(maxsize=4)
+def _spread(count: int, length: int) -> Indices:
+    """A walk of this length in wide strides, which visits each of `count` places."""
     stride = max(1, int(count * 0.618))
     while math.gcd(stride, count) > 1:
         stride -= 1
-    return stride
+    return np.arange(length) * stride % count
+
+
+@loose_kernel
+def _loneliest(rows: Array, order: Indices, tiles: Array) -> float:
+    """A row is dropped as soon as a tile holds a neighbour nearer than the loneliest so far."""
+    loneliest, squares = 0, np.empty(tiles.shape[2])
+    # Squares order as their bits do, and only the least of integers compiles to SIMD.
+    bits = squares.view(np.int64)
+    for row in order:
+        nearest = np.iinfo(np.int64).max
+        for tile in range(len(tiles)):
+            squares[:] = 0.0
+            for cell in range(rows.shape[1]):
+                value = rows[row, cell]
+                for at in range(len(squares)):
+                    squares[at] += (value - tiles[tile, cell, at]) ** 2
+            for at in range(len(bits)):
+                nearest = min(nearest, bits[at])
+            if nearest <= loneliest:
+                break
+        loneliest = max(loneliest, nearest)
+    return float(np.int64(loneliest).view(np.float64))

@@ -1,26 +1,15 @@
 """Distances that read cells as amounts, and ask how much of them two arrays share."""
 
-from abc import abstractmethod
-
 import numpy as np
 
 from datasim.core.shape import Array
+from datasim.measures.cell_sums import amounts
 from datasim.measures.pointwise import Pointwise, ratio
 
 
 class Overlap(Pointwise, base=True):
     family = "Overlap"
     range = (0.0, 1.0)
-
-    @abstractmethod
-    def unshared(self, left_alone: Array, right_alone: Array, left: Array, right: Array) -> Array:
-        """From the amount that only each side has, and each side's total."""
-
-    def between_rows(self, lefts: Array, rights: Array) -> Array:
-        lefts, rights = amounts(lefts, rights)
-        shared = np.minimum(lefts, rights)
-        parts = (lefts - shared, rights - shared, lefts, rights)
-        return self.unshared(*(part.sum(axis=1) for part in parts))
 
 
 class Intersection(Overlap):
@@ -35,7 +24,8 @@ class Intersection(Overlap):
 
     is_symmetric = False
 
-    def unshared(self, left_alone: Array, right_alone: Array, left: Array, right: Array) -> Array:
+    def between_rows(self, lefts: Array, rights: Array) -> Array:
+        _, left, right, left_alone, _ = amounts(lefts, rights)
         return ratio(left_alone, left, np.sign(right))
 
 
@@ -49,7 +39,8 @@ class Kulczynski(Overlap):
     Example: var | kulczynski
     """
 
-    def unshared(self, left_alone: Array, right_alone: Array, left: Array, right: Array) -> Array:
+    def between_rows(self, lefts: Array, rights: Array) -> Array:
+        _, left, right, left_alone, right_alone = amounts(lefts, rights)
         return (
             ratio(left_alone, left, np.sign(right)) + ratio(right_alone, right, np.sign(left))
         ) / 2
@@ -65,11 +56,6 @@ class Bray(Overlap):
     Example: mean | bray
     """
 
-    def unshared(self, left_alone: Array, right_alone: Array, left: Array, right: Array) -> Array:
+    def between_rows(self, lefts: Array, rights: Array) -> Array:
+        _, left, right, left_alone, right_alone = amounts(lefts, rights)
         return ratio(left_alone + right_alone, left + right)
-
-
-def amounts(lefts: Array, rights: Array) -> tuple[Array, Array]:
-    """Each pair of rows, raised together until neither has a negative value."""
-    lowest = np.minimum(lefts, rights).min(axis=1, keepdims=True, initial=0.0)
-    return (lefts - lowest, rights - lowest) if lowest.any() else (lefts, rights)

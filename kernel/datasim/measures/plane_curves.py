@@ -8,6 +8,9 @@ import numpy as np
 from datasim.core.compiled import plain
 from datasim.core.shape import Array, Shape
 from datasim.measures.curves import CurveMeasure
+from datasim.measures.prediction_errors import MeanAbsoluteError
+
+CELL_BY_CELL = MeanAbsoluteError()
 
 
 class PlaneMeasure(CurveMeasure, base=True):
@@ -47,4 +50,4 @@ class Mad(CurveMeasure):
                 np.array([np.interp(places, np.linspace(0, 1, len(row)), row) for row in side])
                 for side in sides
             )
-        return float(abs(left - right).mean())
+        return CELL_BY_CELL.compute(left, right, shape)

@@ -4,8 +4,14 @@ from abc import abstractmethod
 
 import numpy as np
 
+from datasim.core.compiled import loose_kernel, plain
 from datasim.core.measure import Measure, Redraw
+from datasim.core.moments import stacked_moments
 from datasim.core.shape import Array, Shape
+from datasim.measures.cell_sums import gaps
+
+ROUNDING = 1e-30
+"""What is left of the squared chord between two equal directions."""
 
 
 class Pointwise(Measure, base=True):
@@ -13,13 +19,13 @@ class Pointwise(Measure, base=True):
 
     @abstractmethod
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        """The distance between each row of one matrix and the same row of another."""
+        """The distance between each row of one `plain` matrix and the same row of another."""
 
     def compute(self, left: Array, right: Array, shape: Shape) -> float:
-        return float(self.between_rows(left.reshape(1, -1), right.reshape(1, -1))[0])
+        return float(self.between_rows(plain(left).reshape(1, -1), plain(right).reshape(1, -1))[0])
 
     def compute_many(self, lefts: Array, rights: Array, shape: Shape) -> Array:
-        return self.between_rows(lefts.reshape(len(lefts), -1), rights.reshape(len(rights), -1))
+        return self.between_rows(*(plain(side).reshape(len(side), -1) for side in (lefts, rights)))
 
 
 class Euclidean(Pointwise):
@@ -30,7 +36,7 @@ class Euclidean(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return _lengths(lefts - rights)
+        return np.asarray(np.sqrt(gaps(lefts, rights).squares))
 
     def redraw_means(self, means: Array) -> Redraw | None:
         rows = means.reshape(len(means), -1)
@@ -55,8 +61,7 @@ class Sqeuclidean(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        gaps = lefts - rights
-        return np.asarray(np.vecdot(gaps, gaps))
+        return gaps(lefts, rights).squares
 
 
 class Manhattan(Pointwise):
@@ -67,7 +72,7 @@ class Manhattan(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return np.asarray(np.abs(lefts - rights).sum(axis=1))
+        return gaps(lefts, rights).sizes
 
 
 class Cosine(Pointwise):
@@ -82,10 +87,13 @@ class Cosine(Pointwise):
     range = (0.0, 2.0)
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        (left, left_zero), (right, right_zero) = _directions(lefts), _directions(rights)
-        # Half the squared chord equals 1 - cosine, and keeps its digits at small angles.
-        chords = np.minimum(_lengths(left - right) ** 2 / 2, 2.0)
-        return np.where(left_zero != right_zero, 1.0, chords)
+        return _chords(
+            lefts, rights, self.origins_and_squares(lefts), self.origins_and_squares(rights)
+        )
+
+    def origins_and_squares(self, rows: Array) -> Array:
+        """Where each row is measured from, stacked on its mean square from there."""
+        return np.array([np.zeros(len(rows)), np.vecdot(rows, rows) / rows.shape[1]])
 
 
 class Correlation(Cosine):
@@ -97,25 +105,29 @@ class Correlation(Cosine):
     Example: mean | correlation
     """
 
-    def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return super().between_rows(deviations(lefts), deviations(rights))
-
-
-def deviations(rows: Array) -> Array:
-    """From each row's mean; exactly 0 for a constant."""
-    shifted = rows - rows[:, :1]
-    return np.asarray(shifted - shifted.mean(axis=1, keepdims=True))
+    def origins_and_squares(self, rows: Array) -> Array:
+        return plain(stacked_moments(rows))
 
 
 def ratio(top: Array, bottom: Array, otherwise: Array | float = 0.0) -> Array:
     """`top / bottom`, or `otherwise` where that would divide by zero."""
+    if bottom.all():
+        return top / bottom
     return np.where(bottom == 0, otherwise, top / np.where(bottom == 0, 1.0, bottom))
 
 
-def _lengths(rows: Array) -> Array:
-    return np.asarray(np.sqrt(np.vecdot(rows, rows)))
-
-
-def _directions(rows: Array) -> tuple[Array, Array]:
-    lengths = _lengths(rows)
-    return rows / np.where(lengths > 0, lengths, 1.0)[:, np.newaxis], lengths == 0
+@loose_kernel
+def _chords(lefts: Array, rights: Array, left: Array, right: Array) -> Array:
+    """Half the squared chord equals 1 - cosine, and keeps its digits at small angles."""
+    chords = np.empty(len(lefts))
+    for row in range(len(lefts)):
+        if left[1, row] == 0 or right[1, row] == 0:
+            chords[row] = left[1, row] != right[1, row]
+            continue
+        per_left, per_right, total = 1 / np.sqrt(left[1, row]), 1 / np.sqrt(right[1, row]), 0.0
+        for cell in range(lefts.shape[1]):
+            a, b = lefts[row, cell] - left[0, row], rights[row, cell] - right[0, row]
+            total += (a * per_left - b * per_right) ** 2
+        chord = total / (2 * lefts.shape[1])
+        chords[row] = min(chord, 2.0) if chord > ROUNDING else 0.0
+    return chords

@@ -3,8 +3,11 @@
 import numpy as np
 
 from datasim.blocks.magnitudes import signed_log
+from datasim.blocks.medians import medians
+from datasim.core.moments import stacked_moments
 from datasim.core.shape import Array
-from datasim.measures.pointwise import Pointwise, deviations, ratio
+from datasim.measures.cell_sums import gaps
+from datasim.measures.pointwise import Pointwise, ratio
 
 
 class Misprediction(Pointwise, base=True):
@@ -19,7 +22,7 @@ class MaxError(Misprediction):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return np.asarray(abs(lefts - rights).max(axis=1))
+        return gaps(lefts, rights).largest
 
 
 class MeanAbsoluteError(Misprediction):
@@ -30,7 +33,7 @@ class MeanAbsoluteError(Misprediction):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return np.asarray(abs(lefts - rights).mean(axis=1))
+        return np.asarray(gaps(lefts, rights).sizes / lefts.shape[1])
 
 
 class MedianAbsoluteError(Misprediction):
@@ -41,7 +44,7 @@ class MedianAbsoluteError(Misprediction):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return np.asarray(np.median(abs(lefts - rights), axis=1))
+        return medians(abs(lefts - rights))
 
 
 class MeanSquaredError(Misprediction):
@@ -52,7 +55,7 @@ class MeanSquaredError(Misprediction):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return _mean_squares(lefts - rights)
+        return _mean_squares(lefts, rights)
 
 
 class MeanSquaredLogError(Misprediction):
@@ -65,7 +68,7 @@ class MeanSquaredLogError(Misprediction):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return _mean_squares(signed_log(lefts) - signed_log(rights))
+        return _mean_squares(signed_log(lefts), signed_log(rights))
 
 
 class R2Score(Misprediction):
@@ -80,7 +83,7 @@ class R2Score(Misprediction):
     is_symmetric = False
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return _unexplained(lefts - rights, lefts)
+        return _unexplained(_mean_squares(lefts, rights), lefts)
 
 
 class ExplainedVarianceScore(Misprediction):
@@ -93,13 +96,12 @@ class ExplainedVarianceScore(Misprediction):
     is_symmetric = False
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return _unexplained(deviations(lefts - rights), lefts)
+        return _unexplained(stacked_moments(lefts - rights)[1], lefts)
 
 
-def _mean_squares(rows: Array) -> Array:
-    return np.asarray(np.vecdot(rows, rows) / rows.shape[1])
+def _mean_squares(lefts: Array, rights: Array) -> Array:
+    return np.asarray(gaps(lefts, rights).squares / lefts.shape[1])
 
 
-def _unexplained(errors: Array, truths: Array) -> Array:
-    squares = _mean_squares(errors)
-    return ratio(squares, _mean_squares(deviations(truths)), np.sign(squares))
+def _unexplained(squares: Array, truths: Array) -> Array:
+    return ratio(squares, stacked_moments(truths)[1], np.sign(squares))

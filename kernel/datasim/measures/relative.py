@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from datasim.core.compiled import loose_kernel, plain
 from datasim.core.measure import Measure
 from datasim.core.shape import Array, Shape
+from datasim.measures.cell_sums import gaps
 from datasim.measures.pointwise import Pointwise, ratio
 
 
@@ -19,8 +21,8 @@ class Braycurtis(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        gaps = np.abs(lefts - rights).sum(axis=1)
-        return ratio(gaps, np.abs(lefts + rights).sum(axis=1), np.sign(gaps))
+        sizes, joint, _ = _joint_sums(lefts, rights)
+        return ratio(sizes, joint, np.sign(sizes))
 
 
 class Canberra(Pointwise):
@@ -34,7 +36,7 @@ class Canberra(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        return np.asarray(ratio(abs(lefts - rights), abs(lefts) + abs(rights)).sum(axis=1))
+        return _relative_sums(lefts, rights)[0]
 
 
 class Chi2(Pointwise):
@@ -45,8 +47,7 @@ class Chi2(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        gaps = lefts - rights
-        return np.asarray(np.vecdot(gaps, ratio(gaps, abs(lefts) + abs(rights))) / 2)
+        return _relative_sums(lefts, rights)[1] / 2
 
 
 class Czekanowski(Pointwise):
@@ -59,8 +60,8 @@ class Czekanowski(Pointwise):
     """
 
     def between_rows(self, lefts: Array, rights: Array) -> Array:
-        present = np.count_nonzero((lefts != 0) | (rights != 0), axis=1)
-        return ratio(abs(lefts - rights).sum(axis=1), present.astype(np.float64))
+        sizes, _, present = _joint_sums(lefts, rights)
+        return ratio(sizes, present)
 
 
 class Gower(Measure):
@@ -77,5 +78,35 @@ class Gower(Measure):
     range = (0.0, 1.0)
 
     def compute(self, left: Array, right: Array, shape: Shape) -> float:
-        both = np.stack([left, right]).reshape(2, -1, left.shape[-1] if left.ndim > 1 else 1)
-        return float(ratio(abs(both[0] - both[1]), np.ptp(both, axis=(0, 1))).mean())
+        width = left.shape[-1] if left.ndim > 1 else 1
+        a, b = (plain(side.reshape(-1, width).T) for side in (left, right))
+        ranges = np.maximum(a.max(axis=1), b.max(axis=1)) - np.minimum(a.min(axis=1), b.min(axis=1))
+        return min(float(ratio(gaps(a, b).sizes, ranges).sum()) / left.size, 1.0)
+
+
+@loose_kernel
+def _joint_sums(lefts: Array, rights: Array) -> tuple[Array, Array, Array]:
+    """For each pair of rows: Σ |a - b|, Σ |a + b|, and the cells that are not 0 in both."""
+    sums = np.empty((3, len(lefts)))
+    for row in range(len(lefts)):
+        sizes, joint, present = 0.0, 0.0, 0
+        for cell in range(lefts.shape[1]):
+            a, b = lefts[row, cell], rights[row, cell]
+            sizes, joint = sizes + abs(a - b), joint + abs(a + b)
+            present += (a != 0) | (b != 0)
+        sums[0, row], sums[1, row], sums[2, row] = sizes, joint, present
+    return sums[0], sums[1], sums[2]
+
+
+@loose_kernel
+def _relative_sums(lefts: Array, rights: Array) -> tuple[Array, Array]:
+    """For each pair of rows: Σ |a - b| / (|a| + |b|), and the same with the gaps squared."""
+    sums = np.empty((2, len(lefts)))
+    for row in range(len(lefts)):
+        shares = squares = 0.0
+        for cell in range(lefts.shape[1]):
+            a, b = lefts[row, cell], rights[row, cell]
+            share = abs(a - b) / (abs(a) + abs(b) if a != b else 1.0)
+            shares, squares = shares + share, squares + share * abs(a - b)
+        sums[0, row], sums[1, row] = shares, squares
+    return sums[0], sums[1]

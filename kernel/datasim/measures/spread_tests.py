@@ -5,9 +5,10 @@ from abc import abstractmethod
 
 import numpy as np
 
-from datasim.core.compiled import plain
+from datasim.blocks.medians import medians
 from datasim.core.errors import MisfitError
 from datasim.core.measure import TwoSampleMeasure
+from datasim.core.moments import mean_and_variance, stacked_moments
 from datasim.core.shape import Array, Shape
 from datasim.measures.pointwise import ratio
 from datasim.measures.rank_tests import FAMILY, ranks_of
@@ -45,11 +46,7 @@ class Bartlett(SpreadTest):
     def statistics(self, first: Array, second: Array) -> Array:
         counts = np.array([[len(first)], [len(second)]])
         freedom = np.maximum(counts - 1, 1)
-        own = (
-            np.array([plain(side - side[0]).var(axis=0) for side in (first, second)])
-            * counts
-            / freedom
-        )
+        own = np.array([mean_and_variance(side)[1] for side in (first, second)]) * counts / freedom
         own = ratio(own, own.max(axis=0), 1.0).clip(SMALLEST_SHARE)
         pooled = (freedom * own).sum(axis=0) / freedom.sum()
         correction = 1 + (np.sum(1 / freedom) - 1 / freedom.sum()) / 3
@@ -94,19 +91,17 @@ class Fligner(SpreadTest):
 
 def _from_median(matrix: Array) -> Array:
     """Each column's distances from its median, as a row."""
-    rows = np.sort(plain(matrix.T))
-    median = (rows[:, len(matrix) // 2] + rows[:, (len(matrix) - 1) // 2]) / 2
-    rows -= median[:, np.newaxis]
+    rows = np.array(matrix.T, order="C")
+    rows -= medians(rows)[:, np.newaxis]
     return np.abs(rows, out=rows)
 
 
 def _sums_of_squares(first: Array, second: Array) -> tuple[Array, Array]:
     """Between and within two sets, for each row."""
     sizes = first.shape[1], second.shape[1]
-    sides = [side - first[:, :1] for side in (first, second)]
-    gap = sides[0].mean(axis=1) - sides[1].mean(axis=1)
-    within = sum(side.var(axis=1) * side.shape[1] for side in sides)
-    return gap**2 * (sizes[0] * sizes[1] / sum(sizes)), np.asarray(within)
+    left, right = stacked_moments(first), stacked_moments(second)
+    between = (left[0] - right[0]) ** 2 * (sizes[0] * sizes[1] / sum(sizes))
+    return between, left[1] * sizes[0] + right[1] * sizes[1]
 
 
 @functools.lru_cache(maxsize=4)
