@@ -53,7 +53,7 @@ class DirectedHausdorff(MatrixMeasure):
         return shape.names[0]
 
     def compute(self, left: Array, right: Array, shape: Shape) -> float:
-        # Neighbours in order are often neighbours in space, and strides make an early drop likelier.
+        # Neighbours in order are often neighbours in space, so strides make early drops likelier.
         others = right[_spread(len(right), -(-len(right) // TILE) * TILE)]
         tiles = plain(others.reshape(-1, TILE, right.shape[1]).mT)
         return math.sqrt(_loneliest(plain(left), _spread(len(left), len(left)), tiles))
