@@ -100,6 +100,16 @@ def test_the_default_suite_in_a_pipeline(run, rng):
     assert "lag-1 autocorrelation" in out
 
 
+def test_a_folder_of_parquet_parts_is_one_dataset(run, tmp_path):
+    for name in ("real", "shuffled"):
+        (tmp_path / name).mkdir()
+        table = pd.read_csv(f"{name}.csv", float_precision="round_trip")
+        table[:400].to_parquet(f"{name}/part.0.parquet", index=False)
+        table[400:].to_parquet(f"{name}/part.1.parquet", index=False)
+    status, out, _ = run("compare", "real", "shuffled", "--window", "24", "--recipe", GAF)
+    assert (status, out) == run(*COMPARE, "--recipe", GAF)[:2]
+
+
 def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 

@@ -1,4 +1,7 @@
-"""The builder in a real JupyterLab, warm, beside a time budget or the same work in Python."""
+"""The builder in a real JupyterLab, warm, beside a time budget or the same work in Python.
+
+As for a user who edits a recipe, the search for copies is done once and kept; `compare` repeats it.
+"""
 
 import functools
 import statistics

@@ -59,8 +59,13 @@ class DataChoice:
         """Look at the variables again. Returns whether anything that results depend on changed."""
         self.offers = self.shelf.offers(self.selection)
         if self._is_automatic:
-            real = "real" if "real" in self.offers else next(iter(self.offers), None)
-            self.selection = dataclasses.replace(self.selection, real=real, others=self._like(real))
+            # Dask starts no work that nobody asked for.
+            at_hand = [name for name, offer in self.offers.items() if not offer.is_lazy]
+            real = "real" if "real" in at_hand else next(iter(at_hand), None)
+            others = tuple(name for name in self._like(real) if name in at_hand)
+            self.selection = dataclasses.replace(
+                self.selection, real=real, others=others[:MOST_TICKED_UNASKED]
+            )
         present = [self.offers[name] for name in self.selection.names if name in self.offers]
         prints = [(offer.name, offer.fingerprint()) for offer in present]
         loaded = prints, self.selection.holdout, self.selection.options
@@ -98,7 +103,7 @@ class DataChoice:
         """Drop what only suited the real data of `before`."""
         self.offers = self.shelf.offers(self.selection)
         real, old = self.real, self.offers.get(before.real or "")
-        alike = self._like(self.selection.real, most=None)
+        alike = self._like(self.selection.real)
         holdout = self.selection.holdout if self.selection.holdout in alike else None
         alike = tuple(name for name in alike if name != holdout)
         others = tuple(name for name in before.others if name in alike)
@@ -108,10 +113,10 @@ class DataChoice:
             changes |= {"window": None, "entity": None, "time": None, "target": None}
         self.selection = dataclasses.replace(self.selection, **changes)
 
-    def _like(self, name: str | None, most: int | None = MOST_TICKED_UNASKED) -> tuple[str, ...]:
+    def _like(self, name: str | None) -> tuple[str, ...]:
         real = self.offers.get(name or "")
         rest = [each for each in self.offers.values() if real and each.value is not real.value]
-        return tuple(each.name for each in rest if real and each.resembles(real))[:most]
+        return tuple(each.name for each in rest if real and each.resembles(real))
 
 
 def _how_to_get(missing: Sequence[str], selection: Selection) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datasim.core.errors import DataError
 from datasim.core.shape import Shape
 from datasim.core.step import Chain
-from datasim.data.loading import as_dataset
+from datasim.data.loading import opened
 from datasim.recipe.previews import Previews
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.inquiry import Inquiry
@@ -30,7 +30,7 @@ class Chosen:
         ]
         uses = Counter(offer.label for offer in others)
         self.others = {each.label if uses[each.label] == 1 else each.name: each for each in others}
-        self._real = as_dataset(self.real.value, name=self.real.label)
+        self._real = opened(self.real.source, name=self.real.label)
         self.inquiry(None)  # Refuses a bad seed or tolerance now.
         self.study = self._study_of(list(self.others), self.holdout, needs_samples=False)
         self._loaded = functools.cache(self._load)
@@ -59,9 +59,9 @@ class Chosen:
         return self._previews(self._view(chain))
 
     def _study_of(self, names: Sequence[str], holdout: Offer | None, needs_samples: bool) -> Study:
-        others = {name: self.others[name].value for name in names}
+        others = {name: self.others[name].source for name in names}
         options = self.selection.only(*READING, "scale", "paired")
-        unseen = holdout and holdout.value
+        unseen = holdout and holdout.source
         return Study(self._real, others, holdout=unseen, needs_samples=needs_samples, **options)
 
     def _view(self, chain: Chain) -> View:

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
+
+from datasim.data.dask_collections import is_dask
+from datasim.data.foreign import is_named_array
+from datasim.data.stored import Stored
 
 EXAMPLE = "example: "
 MOST_VALUES_WATCHED = 1_000_000
@@ -27,13 +30,33 @@ class Offer:
     path: str | None = None
     stamp: object = None
     """The sizes and times of what was at `path` when it was read."""
+    stored: Stored | None = None
+    """A file that is too large to read whole. `value` is then its path."""
 
     @property
-    def sizes(self) -> tuple[int, ...]:
-        return tuple(getattr(self.value, "shape", ()))
+    def source(self) -> Any:
+        """What comparisons read."""
+        return self.value if self.stored is None else self.stored
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether reading it would set Dask to work."""
+        return is_dask(self.value) or (is_named_array(self.value) and bool(self.value.chunks))
+
+    @property
+    def sizes(self) -> tuple[int | None, ...]:
+        """None where Dask has not counted yet."""
+        if self.stored is not None:
+            length, *rest = self.stored.shape.sizes
+            return (length, len(self.columns)) if self.columns else (length, *rest)
+        shape = getattr(self.value, "shape", ())
+        return tuple(size if isinstance(size, int) else None for size in shape)
 
     @property
     def columns(self) -> list[str]:
+        if self.stored is not None:
+            excerpt = self.stored.excerpt
+            return list(excerpt.column_order or excerpt.shape.axes[-1].labels or ())
         return [str(name) for name in getattr(self.value, "columns", ())]
 
     def resembles(self, other: "Offer") -> bool:
@@ -47,13 +70,13 @@ class Offer:
 
     def fingerprint(self) -> object:
         """Changes when the variable is replaced or altered. Large data is checked in part."""
-        return id(self.value), self.sizes, self.columns, self.stamp or _checksum(self.value)
+        content = (
+            self.value.__dask_keys__() if self.is_lazy else self.stamp or _checksum(self.value)
+        )
+        return id(self.value), self.sizes, self.columns, content
 
 
-def _checksum(value: Any) -> object:
-    if getattr(value, "chunks", None) and hasattr(value, "__dask_keys__"):
-        # Reading it would compute it. Its keys change with its values.
-        return str(value.__dask_keys__())
+def _checksum(value: Any) -> int:
     checksum = 0
     for part in _watched_parts(value):
         is_text = part.dtype.kind == "O"
@@ -63,7 +86,7 @@ def _checksum(value: Any) -> object:
 
 
 def _watched_parts(value: Any) -> list[np.ndarray]:
-    is_known = isinstance(value, np.ndarray | xr.DataArray | pd.Series | pd.DataFrame)
+    is_known = isinstance(value, np.ndarray | pd.Series | pd.DataFrame) or is_named_array(value)
     if not (is_known and value.ndim and value.size):
         return []
     some = slice(None, None, -(-value.size // MOST_VALUES_WATCHED))

@@ -11,6 +11,8 @@ from typing import Any
 from datasim.core.errors import DatasimError
 from datasim.data.examples import example
 from datasim.data.files import read_file
+from datasim.data.parquet import is_partitioned
+from datasim.data.partitioned import stored_file
 from datasim.data.parts import file_and_part
 from datasim_widgets.data.offer import EXAMPLE, Offer
 from datasim_widgets.data.selection import Selection
@@ -60,10 +62,12 @@ def file_offer(path: str | os.PathLike[str]) -> Offer:
     """Named by its path from the working folder, so that a notebook can move with its files."""
     file = Path(path).expanduser().absolute()
     name = str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
-    stamp = _stamp(file)
-    # The engine reads a folder itself, as the runs of one generator.
-    value = name if file.is_dir() else read_file(file)
-    return Offer(name, file.stem, value, repr(name), path=name, stamp=stamp)
+    offer = Offer(name, file.stem, name, repr(name), path=name, stamp=_stamp(file))
+    if file.is_dir() and not is_partitioned(file):
+        return offer  # The engine reads it, as the runs of one generator.
+    if (stored := stored_file(file, file.stem)) is not None:
+        return replace(offer, stored=stored)
+    return replace(offer, value=read_file(file))
 
 
 def _current(offers: dict[str, Offer]) -> Iterator[Offer]:
@@ -83,7 +87,7 @@ def _is_outdated(offer: Offer) -> bool:
 def _stamp(path: Path) -> object:
     file, _ = file_and_part(path)
     try:
-        states = [each.stat() for each in (file, *sorted(file.glob("*")))]
+        states = [each.stat() for each in (file, *sorted(file.rglob("*")))]
     except OSError:
         return None
     return [(state.st_size, state.st_mtime_ns) for state in states]

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
+from datasim.data.dask_collections import is_dask
+from datasim.data.foreign import is_named_array
 from datasim_widgets.data.offer import Offer
 
 MOST_FROM_ONE_COLLECTION = 50
@@ -41,7 +42,10 @@ def keep_in(namespace: dict[str, Any], value: object, wish: str) -> str:
 
 
 def _is_dataset(value: Any) -> bool:
-    kind = type(value).__module__.partition(".")[0], type(value).__name__
-    if isinstance(value, np.ndarray | xr.DataArray | pd.Series) or kind == ("dask", "Array"):
+    if isinstance(value, np.ndarray | pd.Series) or is_named_array(value):
         return bool(value.dtype.kind in "biuf" and 1 <= value.ndim <= 3 and value.size > 0)
-    return (isinstance(value, pd.DataFrame) or kind == ("polars", "DataFrame")) and all(value.shape)
+    if is_dask(value):
+        # One of Dask's delayed calls answers to any attribute, with another such call.
+        return isinstance(rank := getattr(value, "ndim", None), int) and 1 <= rank <= 3
+    is_polars = type(value).__module__.startswith("polars.") and type(value).__name__ == "DataFrame"
+    return (is_polars or isinstance(value, pd.DataFrame)) and all(value.shape)

@@ -27,7 +27,8 @@ interface Outdating {
 
 export interface DataMessage extends Outdating {
   type: "data";
-  offers: { name: string; sizes: number[] }[];
+  /** A size that is not yet known is null. */
+  offers: { name: string; sizes: (number | null)[] }[];
   selection: Selection;
   /** Whether the kernel chose, as the user has not yet. */
   isAutomatic: boolean;

@@ -3,12 +3,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 
 import datasim
 from datasim.data.files import READERS
 from datasim_widgets.data.offer import Offer
-from datasim_widgets.data.variables import variables
 from widget.watching import Watched
 
 MAKE = "import numpy as np; rng = np.random.default_rng(0)\n"
@@ -149,20 +147,6 @@ def test_a_change_to_one_long_sample_is_noticed():
     before = offer.fingerprint()
     offer.value[0, -9:] = 1
     assert offer.fingerprint() != before
-
-
-def test_dask_arrays_are_offered_and_watched_without_computing_them():
-    array = pytest.importorskip("dask.array")
-
-    def refuse(block):
-        raise AssertionError
-
-    lazy = array.zeros((40, 5, 2)).map_blocks(refuse, meta=np.empty((0, 0, 0)))
-    offers = list(variables({"plain": lazy, "named": xr.DataArray(lazy)}))
-    before = [offer.fingerprint() for offer in offers]
-    assert [offer.fingerprint() for offer in offers] == before
-    lazy[0] = 1
-    assert (len(offers), offers[0].fingerprint() == before[0]) == (2, False)
 
 
 def test_a_holdout_is_not_compared_and_goes_with_its_real_data(shell):

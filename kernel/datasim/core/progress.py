@@ -1,9 +1,14 @@
 """A progress bar for runs that take a while, in a terminal or a notebook."""
 
+import functools
 import time
+from typing import TYPE_CHECKING
 
 from datasim.core.events import Event, Progress, Result, Run, finished
 from datasim.core.phrases import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 QUIET_SECONDS = 1.0
 """In a notebook, a run that ends sooner shows no bar."""
@@ -11,9 +16,7 @@ QUIET_SECONDS = 1.0
 
 def with_progress_bar(run: Run[Result]) -> Result:
     """Run to the end. The bar goes to standard error, never to a pipe, and leaves no trace."""
-    from rich.console import Console
-
-    console = Console(stderr=True)
+    console = _console()
     if not (console.is_terminal or console.is_jupyter):
         return finished(run)
 
@@ -36,3 +39,10 @@ def with_progress_bar(run: Run[Result]) -> Result:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+@functools.cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True)

@@ -77,6 +77,7 @@ def _style() -> Iterator[None]:
     settings = {
         "text.parse_math": False,
         "font.size": 9,
+        "axes.titley": 1.0,  # Searching for a title's place is slow.
         "axes.spines.top": False,
         "axes.spines.right": False,
         "legend.frameon": False,

@@ -7,6 +7,8 @@ import { greeting } from "./welcome";
 
 const EXAMPLE = "example: real";
 
+const sizeText = (sizes: (number | null)[]) => sizes.map((size) => size ?? "?").join(" × ");
+
 /** Which dataset is real, which to compare with it, and how to read them. */
 export class DataBar {
   readonly node = group("ds-data", "Data");
@@ -42,7 +44,7 @@ export class DataBar {
     const options = [
       real === null && option("", "none yet"),
       real !== null && !names.includes(real) && option(real, `${real} (missing)`),
-      ...offers.map(({ name, sizes }) => option(name, `${name} (${sizes.join(" × ")})`)),
+      ...offers.map(({ name, sizes }) => option(name, `${name} (${sizeText(sizes)})`)),
       !names.includes(EXAMPLE) && option(EXAMPLE, "example data"),
     ];
     const list = dropDown("real", options, real ?? "", (real) => this.choose({ real }));
@@ -50,7 +52,7 @@ export class DataBar {
   }
 
   private others({ offers, selection: { real, others, holdout } }: DataMessage): HTMLElement {
-    const sizes = new Map(offers.map(({ name, sizes }) => [name, sizes.join(" × ")]));
+    const sizes = new Map(offers.map(({ name, sizes }) => [name, sizeText(sizes)]));
     const names = new Set([...sizes.keys(), ...others]);
     names.delete(real ?? "");
     if (holdout && !others.includes(holdout)) names.delete(holdout);
