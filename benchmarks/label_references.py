@@ -24,10 +24,9 @@ MODELS = {
     "forest": RandomForestClassifier(random_state=0),
     "adaboost": AdaBoostClassifier(random_state=0),
     "boosting": LGBMClassifier(
-        n_estimators=boosting.ROUNDS,
+        n_estimators=boosting.Boosting.rounds,
         learning_rate=boosting.RATE,
-        max_depth=boosting.DEPTH,
-        num_leaves=boosting.LEAVES,
+        max_depth=boosting.Boosting.depth,
         reg_lambda=boosting.PENALTY,
         max_bin=boosting.BINS - 1,
         force_row_wise=True,

@@ -49,7 +49,7 @@ def test_svm_margins_are_libsvms():
 
 @pytest.mark.parametrize(("classes", "rounds"), [(2, 1), (4, 3)])
 def test_boosting_starts_as_lightgbm_does(classes, rounds, monkeypatch):
-    monkeypatch.setattr(boosting, "ROUNDS", rounds)
+    monkeypatch.setattr(boosting.Boosting, "rounds", rounds)
     train, labels, *_ = problem(classes, 2000)
     train = (10 * train).round()
     ours = CLASSIFIERS["boosting"](train, train, classes, 0).support(labels[np.newaxis])[0]

@@ -103,7 +103,7 @@ class Chooser:
             drawn = finished(model.drawing(count, np.random.default_rng([self.seed, 3])))
         except DataError:
             return None
-        return told_apart(known.values, unseen, drawn, self.seed)
+        return told_apart(known.values, unseen, drawn)
 
 
 def _candidates(methods: Sequence[str]) -> list[Plan]:

@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from datasim.core.boosting import auc, boosted_trees
+from datasim.core.boosting import auc
 from datasim.core.columns import Column
 from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Shape
+from datasim.data.cleaning import LARGEST_VALUE
 from datasim.data.dataset import Dataset
+from datasim.tools.labels.classifiers.boosting import Boosting
 from datasim.tools.synthesis.columns.schema import Reading, Schema
 from datasim.verdict.leaks.copies import FEWEST_REAL, CopyFinder
 from datasim.verdict.resampling.dependence import Sampled, sampled
-
-ROUNDS = 20
-DISCRIMINATOR = {"learning_rate": 0.3, "num_leaves": 16, "max_bin": 63}
 
 
 def as_coded_table(schema: Schema, columns: Array) -> Dataset:
@@ -44,13 +43,19 @@ class CopyTest:
         return self.finder.find(drawn).p_value
 
 
-def told_apart(known: Array, unseen: Array, drawn: Array, seed: int) -> float:
+class _Discriminator(Boosting):
+    rounds = 20
+    depth = 5
+
+
+def told_apart(known: Array, unseen: Array, drawn: Array) -> float:
     """The AUC on unseen real rows of a model that learnt to tell known ones from drawn ones.
 
     `drawn` has more rows than `known`; those beyond are set against the unseen.
     """
-    count = known.shape[1]
-    x, y = np.hstack([known, drawn[:, :count]]).T, np.repeat([0.0, 1.0], count)
-    model = boosted_trees(x, y, 2, seed, ROUNDS, (), **DISCRIMINATOR)
-    scores = np.asarray(model.predict(np.hstack([unseen, drawn[:, count:]]).T, num_threads=1))
-    return auc(scores[: unseen.shape[1]], scores[unseen.shape[1] :])
+    count, rows = known.shape[1], np.hstack([known, drawn, unseen]).T
+    # A gap ranks below every value.
+    rows = np.where(np.isnan(rows), -2 * LARGEST_VALUE, rows)
+    model = _Discriminator(rows[: 2 * count], rows[2 * count :], 2, 0)
+    scores = model.support_of(np.repeat(np.uint8([0, 1]), count))[1]
+    return auc(scores[-unseen.shape[1] :], scores[: -unseen.shape[1]])

@@ -8,13 +8,10 @@ from datasim.core.shape import Array
 from datasim.tools.labels.classifiers.base import Labels, OneByOne
 from datasim.tools.labels.classifiers.growing import Binned, Rows
 
-ROUNDS = 30
 RATE = 0.3
-DEPTH = 3
 PENALTY = 1.0
 BINS = 64
 LEAST_LEAF = 20
-LEAVES = 2**DEPTH
 NEVER = 1e-15
 
 
@@ -23,6 +20,9 @@ class Boosting(OneByOne):
 
     A cell is a bin of a column, numbered bin by bin, so that all columns are scanned side by side.
     """
+
+    rounds = 30
+    depth = 3
 
     def prepare(self) -> None:
         varies = np.ptp(self.train, axis=0) > 0
@@ -40,11 +40,11 @@ class Boosting(OneByOne):
         least = max(1, min(LEAST_LEAF, len(labels) // LEAST_LEAF))
         # Of two classes, the first keeps its score and the second moves against it.
         first, scale = (1, 1.0) if self.classes == 2 else (0, self.classes / (self.classes - 1))
-        for _ in range(ROUNDS):
+        for _ in range(self.rounds):
             chances = _softmax(own)[first:]
             slopes, bends = truth[first:] - chances, scale * chances * (1 - chances)
             data = self.cells, self.cuts, self.asked
-            _add_trees(*data, slopes, bends, least, own[first:], asked[first:])
+            _add_trees(*data, slopes, bends, self.depth, least, own[first:], asked[first:])
         return _softmax(asked)
 
 
@@ -60,20 +60,21 @@ def _add_trees(
     asked: Array,
     slopes: Array,
     bends: Array,
+    depth: int,
     least: int,
     own_scores: Array,
     asked_scores: Array,
 ) -> None:
     """Node n has the children 2n and 2n + 1. If it is not cut, the first takes all its rows."""
-    count, width = cells.shape
-    sums, gains = np.empty((LEAVES, 2 * (len(cuts) + width))), np.empty(len(cuts))
-    starts, stops = np.zeros(2 * LEAVES, np.int64), np.full(2 * LEAVES, count)
-    columns, limits, steps = np.zeros(LEAVES, np.uint32), np.empty(LEAVES), np.empty(LEAVES)
+    (count, width), leaves = cells.shape, 2**depth
+    sums, gains = np.empty((leaves, 2 * (len(cuts) + width))), np.empty(len(cuts))
+    starts, stops = np.zeros(2 * leaves, np.int64), np.full(2 * leaves, count)
+    columns, limits, steps = np.zeros(leaves, np.uint32), np.empty(leaves), np.empty(leaves)
     for tree in range(len(slopes)):
         slope, bend, own, guests = slopes[tree], bends[tree], own_scores[tree], asked_scores[tree]
         rows = np.arange(count).astype(np.uint32)
         _cumulate(cells, rows, slope, bend, sums[1])
-        for node in range(1, LEAVES):
+        for node in range(1, leaves):
             part, low, high = rows[starts[node] : stops[node]], 2 * node, 2 * node + 1
             cell = (
                 _best_cell(sums[node], (least - 0.5) / len(part), gains)
@@ -84,13 +85,13 @@ def _add_trees(
             size = _partition(part, cells[:, cell % width], cell) if cell >= 0 else len(part)
             starts[low], stops[high] = starts[node], stops[node]
             stops[low] = starts[high] = starts[node] + size
-            if low < LEAVES:
+            if low < leaves:
                 few, many = (low, high) if 2 * size < len(part) else (high, low)
                 _cumulate(cells, rows[starts[few] : stops[few]], slope, bend, sums[few])
                 for at in range(sums.shape[1]):
                     sums[many, at] = sums[node, at] - sums[few, at]
-        for leaf in range(LEAVES):
-            part, pull, weight = rows[starts[LEAVES + leaf] : stops[LEAVES + leaf]], 0.0, PENALTY
+        for leaf in range(leaves):
+            part, pull, weight = rows[starts[leaves + leaf] : stops[leaves + leaf]], 0.0, PENALTY
             for row in part:
                 pull, weight = pull + slope[row], weight + bend[row]
             steps[leaf] = RATE * pull / weight
@@ -98,9 +99,9 @@ def _add_trees(
                 own[row] += steps[leaf]
         for guest in range(len(asked)):
             node = 1
-            for _ in range(DEPTH):
+            for _ in range(depth):
                 node = 2 * node + (asked[guest, columns[node]] > limits[node])
-            guests[guest] += steps[node - LEAVES]
+            guests[guest] += steps[node - leaves]
 
 
 @loose_kernel
