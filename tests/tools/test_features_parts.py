@@ -7,8 +7,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from datasim.tools.features import FeatureGenerator
 from datasim.tools.features.lasso import ranked
-from datasim.tools.features.linear import fitted, nested_fits, standardised
+from datasim.tools.features.linear import fitted, nested_fits
 from datasim.tools.features.shapley import leading, shapley_values
+from datasim.tools.scaling import standardised
 
 
 def test_least_squares(rng):
@@ -30,7 +31,7 @@ def test_logistic_regression(classes, rng):
 def test_ranking_is_forward_selection(rng):
     x = standardised(
         rng.normal(size=(8, 8)) @ rng.normal(size=(8, 200)) + rng.normal(size=(8, 200))
-    )
+    ).scores
     y = rng.normal(size=8) @ x + rng.normal(size=200)
     order = [0, 1]
     for _ in range(4):

@@ -13,8 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from datasim.tools.labels import shuffling
 from datasim.tools.labels.classifiers import boosting
+from datasim.tools.labels.classifiers.bins import Binned
 from datasim.tools.labels.classifiers.by_name import CLASSIFIERS
-from datasim.tools.labels.classifiers.growing import Binned, add_trees
+from datasim.tools.labels.classifiers.growing import add_trees
 from datasim.tools.labels.metrics import METRICS, Predictions
 from label_references import MODELS
 

@@ -7,7 +7,6 @@ and files are read as everywhere else in datasim, and after `fit` their columns 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,13 +21,11 @@ from datasim.core.phrases import listed
 from datasim.core.shape import FEATURE
 from datasim.data.cleaning import has_missing
 from datasim.data.dataset import Dataset
-from datasim.data.files import read_file
 from datasim.data.foreign import familiar
-from datasim.data.frames import to_frame
 from datasim.data.loading import Source, as_dataset
 from datasim.data.matching import places_by_name
-from datasim.data.tables import is_table
 from datasim.data.tidying import plain_text
+from datasim.tools.tables import frame_of
 
 Estimator = Any
 
@@ -53,10 +50,8 @@ def settings_of(estimator: Estimator, parameters: Mapping[str, Parameter]) -> di
 
 def as_frame(source: Source, fewest_rows: int = 1) -> pd.DataFrame:
     """The input as a frame whose columns have names, as text, or else are numbered from 0."""
-    if isinstance(source, str | os.PathLike):
-        source = read_file(Path(source).expanduser())
-    if isinstance(source := familiar(source), xr.DataArray | Dataset):
-        source = _unpacked(as_dataset(source))
+    if isinstance(source := familiar(source), str | os.PathLike | xr.DataArray | Dataset):
+        source = frame_of(source)
     if isinstance(source, np.ndarray) and source.ndim != 2:
         raise DataError(
             f"X must be (sample, feature), but its shape is {source.shape}. Reshape your data."
@@ -160,9 +155,3 @@ def as_data_errors() -> Iterator[None]:
         raise ValueTypeError(str(error)) from error
     except ValueError as error:
         raise DataError(str(error)) from error
-
-
-def _unpacked(dataset: Dataset) -> pd.DataFrame:
-    if not is_table(dataset):
-        raise DataError(f"X must be (sample, feature), but it is {dataset.shape}. Reshape it.")
-    return to_frame(dataset)

@@ -7,6 +7,7 @@ import numpy as np
 from datasim.core.columns import commonest
 from datasim.core.shape import Array, Indices
 from datasim.data.dataset import Dataset
+from datasim.tools.scaling import standardised
 from datasim.tools.threads import one_thread
 
 MOST_LEVELS = 20
@@ -16,16 +17,14 @@ FARTHEST = 1e6
 def embedded(real: Dataset, *others: Dataset) -> list[Array]:
     """Numbers are standardised, a category is a mark for each common level, and a gap is one."""
     rows, axis = np.concatenate([side.whole() for side in (real, *others)]), real.shape.features
+    scores = standardised(rows[: len(real)].T).applied(rows.T).clip(-FARTHEST, FARTHEST)
     parts = []
     for at, column in enumerate(rows.T):
-        known, is_gap = column[: len(real)][~np.isnan(column[: len(real)])], np.isnan(column)
+        is_gap = np.isnan(column)
         if not axis.column(at).is_ordered:
-            parts += [column == level for level in commonest(known)[0][:MOST_LEVELS]]
-        elif len(known):
-            # Dividing by the range first keeps the squares of tiny values from vanishing.
-            spread = span * (known / span).std() if (span := np.ptp(known)) else 1.0
-            offsets = (column - known.mean()).clip(-FARTHEST * spread, FARTHEST * spread)
-            parts.append(np.where(is_gap, 0.0, offsets / spread))
+            parts += [column == level for level in commonest(column[: len(real)])[0][:MOST_LEVELS]]
+        elif not is_gap[: len(real)].all():
+            parts.append(np.where(is_gap, 0.0, scores[at]))
         parts += [is_gap] if is_gap.any() else []
     ends = np.cumsum([len(side) for side in (real, *others)])
     return np.split(np.column_stack(parts).astype(float), ends[:-1])

@@ -57,7 +57,7 @@ def evaluate(
         return Evaluation(view, None, int(seed))
     place = target_place(table.feature_names, names[target_place(names, target)])
     classes_of(
-        table.values[:, place], table.shape.features.column(place), table.feature_names[place]
+        table.whole()[:, place], table.shape.features.column(place), table.feature_names[place]
     )
     return Evaluation(view, place, int(seed))
 

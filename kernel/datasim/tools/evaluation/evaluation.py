@@ -14,7 +14,7 @@ from datasim.report.sheet import Part, Sheet, Table
 from datasim.tools.evaluation.forests import ForestJudge
 from datasim.tools.evaluation.plots import Plots
 from datasim.tools.evaluation.scores import Scores
-from datasim.verdict.leaks.copies import Copies, CopyFinder
+from datasim.verdict.leaks.copies import Copies
 from datasim.verdict.resampling.splitting import split
 from datasim.verdict.study import View
 from datasim.verdict.utility import Utility
@@ -68,11 +68,7 @@ class Evaluation(Scores, Sheet):
     @cached_property
     def copies(self) -> Copies:
         """Copied rows get the best of every other score, so `compare`'s test is run too."""
-        view = self._view
-        finder = CopyFinder(
-            view.sampled(view.real), view.sampled(view.holdout) if view.holdout else None
-        )
-        return finder.find(view.sampled(self._other))
+        return self._view.copies(self._other)
 
     def computing(self) -> Run["Evaluation"]:
         """Compute every score now, as a generator of progress."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from datasim.core.moments import known_mean_and_spread
 from datasim.core.shape import Array
 from datasim.core.workers import in_parallel
 from datasim.data.dataset import Dataset
 from datasim.data.targets import nearest_class, numbered
+from datasim.tools.scaling import standardised
 from datasim.verdict.utility import MOST_ROWS, UtilityJudge
 
 GROVES, TREES_IN_GROVE = 10, 10
@@ -48,5 +48,5 @@ def _predicted(x: Array, y: Array, test: Array, is_class: bool, seed: int) -> Ar
 
 def _in_single_precision(train: Array, test: Array) -> list[Array]:
     """Centred and scaled, as forests read float32, which blurs dates and cannot hold 1e40."""
-    centre, spread = known_mean_and_spread(train)
-    return [((x - centre) / np.where(spread > 0, spread, 1)).clip(-1e9, 1e9) for x in (train, test)]
+    scale = standardised(train.T)
+    return [scale.applied(x.T).T.clip(-1e9, 1e9) for x in (train, test)]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from datasim.core.compiled import kernel, plain
-from datasim.core.shape import Array, Indices, Mask
+from datasim.core.shape import Array, Indices
+from datasim.tools.scaling import standardised
 
 
 class Coding(NamedTuple):
@@ -18,7 +18,7 @@ class Coding(NamedTuple):
 
 def correlations(columns: Array) -> Array:
     """Pearson's, over the rows where both columns are present; NaN where one is constant."""
-    values, gappy = _deviations(plain(columns))
+    values, gappy = standardised(columns).scores, np.isnan(columns).any(axis=1)
     products = values @ values.T
     # [a, b] is column a over the rows where b is present.
     counts, sums = np.full(products.shape, float(columns.shape[1])), np.zeros(products.shape)
@@ -34,23 +34,6 @@ def correlations(columns: Array) -> Array:
         squares = raw - sums**2 / counts
         squares[squares < 1e-12 * raw] = np.nan
         return np.asarray(products / np.sqrt(squares) / np.sqrt(squares.T)).clip(-1, 1)
-
-
-@kernel
-def _deviations(columns: Array) -> tuple[Array, Mask]:
-    """From each column's mean, in units of its range, with 0 for a gap; and which have gaps."""
-    values, gappy = np.zeros(columns.shape), np.zeros(len(columns), np.bool_)
-    for at, column in enumerate(columns):
-        origin, total, size, count = np.nan, 0.0, 0.0, 0
-        for value in column:
-            if not np.isnan(value):
-                origin, count = origin if count else value, count + 1
-                total, size = total + (value - origin), max(size, abs(value - origin))
-        gappy[at] = count < len(column)
-        for row in range(len(column) if size else 0):
-            deviation = (column[row] - origin - total / count) / size
-            values[at, row] = 0.0 if np.isnan(deviation) else deviation
-    return values, gappy
 
 
 def contingency(first: Coding, second: Coding) -> tuple[float, float, float]:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from datasim.core.shape import Array
-from datasim.tools.features.linear import deviations, solved
+from datasim.tools.features.linear import solved
 from datasim.tools.features.proposing import central_range
 from datasim.tools.features.restraints import HeldCorrection, HeldFeatures
 from datasim.tools.features.terms import Term, Values
+from datasim.tools.scaling import standardised
 
 REACH = 5.0
 """Features stop this many spreads (of their central 90%) beyond their training range."""
@@ -21,9 +22,7 @@ class Basis:
 
     def __init__(self, terms: list[Term], kept: int, columns: Array, goal: Array) -> None:
         self.terms = terms
-        raw = self._formulas(columns)
-        self.means, self.scales = raw.mean(axis=1)[:, None], deviations(raw)[:, None]
-        features = (raw - self.means) / self.scales
+        features, self.means, self.scales = standardised(self._formulas(columns))
         start, end = central_range(features)
         self._low = (features.min(axis=1) - REACH * (end - start))[:, None]
         self._high = (features.max(axis=1) + REACH * (end - start))[:, None]

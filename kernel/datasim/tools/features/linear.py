@@ -28,16 +28,6 @@ class Linear:
         return self.weights @ features[: self.weights.shape[1]] + self.intercepts[:, None]
 
 
-def standardised(features: Array) -> Array:
-    return np.asarray((features - features.mean(axis=1)[:, None]) / deviations(features)[:, None])
-
-
-def deviations(features: Array) -> Array:
-    """Each row's standard deviation; 1 for a constant one."""
-    found = features.std(axis=1)
-    return np.where((found > 0) & (np.ptp(features, axis=1) > 0), found, 1.0)
-
-
 def fitted(features: Array, goal: Array) -> Linear:
     """The model for a goal that is one row of numbers, or one row of 0 and 1 for each class."""
     return next(nested_fits(features, goal, [len(features)]))

@@ -8,8 +8,8 @@ import numpy as np
 
 from datasim.core.shape import Array
 from datasim.data.cleaning import LARGEST_VALUE
-from datasim.tools.features.linear import standardised
 from datasim.tools.features.terms import Term, Values
+from datasim.tools.scaling import standardised
 
 MOST_KNOTS = 7
 ROWS_PER_KNOT = 100
@@ -109,7 +109,8 @@ def _bounds(values: Array, goal: Array) -> tuple[float, float]:
         return low, high
     start, end = central_range(values)
     fenced = values.clip(start - FENCE * (end - start), end + FENCE * (end - start))
-    whole, cut = abs(standardised(np.array([values, fenced])) @ standardised(goal).T).max(axis=1)
+    scores = standardised(np.vstack([values, fenced, goal])).scores
+    whole, cut = abs(scores[:2] @ scores[2:].T).max(axis=1)
     if whole > max(cut, FOLLOWED * len(values)):
         return low, high
     return float(fenced.min()), float(fenced.max())

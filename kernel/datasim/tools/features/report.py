@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from datasim.core.phrases import amount, percent, printable
+from datasim.core.phrases import amount, percent, printable, shortened
 from datasim.report.charts import OTHER_COLOUR, REAL_COLOUR, Chart
 from datasim.report.sheet import Part, Sheet, Table
 from datasim.tools.features.target import Target
@@ -94,10 +94,7 @@ class FeatureReport(Sheet):
 
 def _bars(caption: str, frame: pd.DataFrame) -> Chart:
     top = frame.head(MOST_BARS)
-    labels = [
-        name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"
-        for name in map(printable, top.iloc[:, 0])
-    ]
+    labels = [shortened(printable(name), LONGEST_LABEL) for name in top.iloc[:, 0]]
     colours = [OTHER_COLOUR if new else REAL_COLOUR for new in top.get("new", [False])]
 
     def draw(figure: Figure) -> None:

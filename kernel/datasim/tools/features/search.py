@@ -11,12 +11,13 @@ from datasim.core.shape import Array
 from datasim.core.workers import in_parallel
 from datasim.tools.features.candidates import candidates
 from datasim.tools.features.guides import feature_sizes
-from datasim.tools.features.linear import deviations, fitted, residuals, standardised
+from datasim.tools.features.linear import fitted, residuals
 from datasim.tools.features.proposing import Proposer
 from datasim.tools.features.selection import selected
 from datasim.tools.features.settings import Settings
 from datasim.tools.features.shapley import leading
 from datasim.tools.features.terms import Term
+from datasim.tools.scaling import standardised
 
 USUAL_FEATURES = 100
 FEWEST_NEW = 25
@@ -39,12 +40,12 @@ class Found:
 def searching(columns: Array, goal: Array, settings: Settings) -> Run[Found]:
     """Find terms over the (column, sample) matrix, whose samples are in random order."""
     # LightGBM works in single precision.
-    unit = deviations(goal)[0] if len(goal) == 1 else 1.0
+    unit = standardised(goal).deviations.item() if len(goal) == 1 else 1.0
     goal = goal / unit
     proposer = Proposer(columns, goal)
 
     def matrix(terms: Sequence[Term]) -> Array:
-        return standardised(np.array([proposer.values[term] for term in terms]))
+        return standardised(np.array([proposer.values[term] for term in terms])).scores
 
     def proposals(terms: list[Term], run: int) -> list[Term]:
         x = matrix(terms)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from datasim.core.errors import DatasimError
 from datasim.core.events import Run
-from datasim.core.phrases import listed, suggestion
 from datasim.core.progress import with_progress_bar
 from datasim.data.loading import Source
 from datasim.data.targets import target_place
@@ -16,6 +15,7 @@ from datasim.tools.features.generator import FeatureGenerator
 from datasim.tools.features.report import FeatureReport
 from datasim.tools.features.settings import PARAMETERS
 from datasim.tools.features.target import is_known
+from datasim.tools.keywords import require_known
 
 
 class _Parts(NamedTuple):
@@ -51,10 +51,7 @@ def running(
     train: Source, test: Source | None, target: str | int | None, **settings: Any
 ) -> Run[Split]:
     """`runner`, as a run that reports its progress."""
-    for name in settings.keys() - PARAMETERS.keys():
-        raise DatasimError(
-            f"The settings are {listed(PARAMETERS)}, but not {name}.{suggestion(name, PARAMETERS)}"
-        )
+    require_known(settings, PARAMETERS, "The feature search")
     whole, new = as_frame(train), None if test is None else as_frame(test)
     at = target_place(list(map(str, whole.columns)), -1 if target is None else target)
     x, y = _parted(whole[is_known(whole.iloc[:, at])], at)

@@ -15,6 +15,7 @@ from datasim.tools.labels.classes import numbered_classes, positive_class
 from datasim.tools.labels.classifiers.base import Labels
 from datasim.tools.labels.encoding import encoded
 from datasim.tools.labels.settings import Settings
+from datasim.tools.tables import frame_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,7 @@ class Labelled:
     def of(cls, source: Source, label: object, name: str, settings: Settings) -> "Labelled":
         if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "OU":
             source = pd.DataFrame(source)
-        elif not isinstance(source, pd.DataFrame):
-            # This imports scikit-learn, which takes longer than a whole test with KNN.
-            from datasim.tools.estimators import as_frame
-
-            source = as_frame(source)
-        features, column = _label_apart(source, label, name)
+        features, column = _label_apart(frame_of(source), label, name)
         labels, classes, notes = numbered_classes(column, f"{name}: the label {column.name}")
         rows = np.flatnonzero(labels >= 0)
         x, table_notes = encoded(features.iloc[rows], name, settings.scale)

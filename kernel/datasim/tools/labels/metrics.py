@@ -7,9 +7,11 @@ from typing import Literal
 import numpy as np
 
 from datasim.core.shape import Array, Indices
+from datasim.measures.pointwise import ratio
 from datasim.tools.labels.classifiers.base import Labels
 
 LOWER_IS_BETTER = {"fpr"}
+_share = functools.partial(ratio, otherwise=np.nan)
 
 
 class Predictions:
@@ -32,33 +34,33 @@ class Predictions:
     def averaged(self, of_classes: Array) -> Array:
         """The positive class's score, or the mean over the classes that the fold has."""
         present = (self.actual > 0)[:, self.scored] & ~np.isnan(of_classes[:, self.scored])
-        return _ratio(of_classes[:, self.scored].sum(axis=1, where=present), present.sum(axis=1))
+        return _share(of_classes[:, self.scored].sum(axis=1, where=present), present.sum(axis=1))
 
     def recall(self) -> Array:
-        return self.averaged(_ratio(self.hits, self.actual))
+        return self.averaged(_share(self.hits, self.actual))
 
     def precision(self) -> Array:
-        return self.averaged(_ratio(self.hits, self.predicted, 0))
+        return self.averaged(ratio(self.hits, self.predicted))
 
     def f_score(self, beta: float) -> Array:
         weighted = beta**2 * self.actual + self.predicted
-        return self.averaged(_ratio((1 + beta**2) * self.hits, weighted))
+        return self.averaged(_share((1 + beta**2) * self.hits, weighted))
 
     def balanced_accuracy(self) -> Array:
-        return np.asarray(np.nanmean(_ratio(self.hits, self.actual), axis=1))
+        return np.asarray(np.nanmean(_share(self.hits, self.actual), axis=1))
 
     def accuracy(self) -> Array:
         return np.asarray(self.hits.sum(axis=1) / self.rows)
 
     def false_positive_rate(self) -> Array:
-        rates = _ratio(self.predicted - self.hits, self.rows - self.actual)[:, self.scored]
+        rates = _share(self.predicted - self.hits, self.rows - self.actual)[:, self.scored]
         known = ~np.isnan(rates) & ((self.actual > 0)[:, self.scored] | (len(self.scored) == 1))
-        return _ratio(rates.sum(axis=1, where=known), known.sum(axis=1))
+        return _share(rates.sum(axis=1, where=known), known.sum(axis=1))
 
     def matthews(self) -> Array:
         spreads = [self.rows**2 - (side**2).sum(axis=1) for side in (self.actual, self.predicted)]
         joint = self.rows * self.hits.sum(axis=1) - (self.actual * self.predicted).sum(axis=1)
-        return _ratio(joint, np.sqrt(spreads[0] * spreads[1]), 0)
+        return ratio(joint, np.sqrt(spreads[0] * spreads[1]))
 
     def average_precision(self) -> Array:
         sums = np.zeros(self.actual.shape)
@@ -66,7 +68,7 @@ class Predictions:
             own, falling = self.truth == label, -self.support[:, label]
             among_own = _ranks(np.where(own, falling, np.inf), "max")
             sums[:, label] = (among_own / _ranks(falling, "max")).sum(axis=1, where=own)
-        return self.averaged(_ratio(sums, self.actual))
+        return self.averaged(_share(sums, self.actual))
 
     def roc_auc(self) -> Array:
         sums = np.zeros(self.actual.shape)
@@ -74,7 +76,7 @@ class Predictions:
             ranks = _ranks(self.support[:, label], "average")
             sums[:, label] = ranks.sum(axis=1, where=self.truth == label)
         wins = sums - self.actual * (self.actual + 1) / 2
-        return self.averaged(_ratio(wins, self.actual * (self.rows - self.actual), 0.5))
+        return self.averaged(ratio(wins, self.actual * (self.rows - self.actual), 0.5))
 
 
 METRICS: dict[str, Callable[[Predictions], Array]] = {
@@ -91,12 +93,6 @@ METRICS: dict[str, Callable[[Predictions], Array]] = {
     "fpr": Predictions.false_positive_rate,
     "tpr": Predictions.recall,
 }
-
-
-def _ratio(top: Array, bottom: Array, otherwise: float = np.nan) -> Array:
-    return np.asarray(
-        np.divide(top, bottom, np.full(top.shape, otherwise, float), where=bottom > 0)
-    )
 
 
 def _ranks(values: Array, ties: Literal["max", "average"]) -> Array:

@@ -57,5 +57,5 @@ def told_apart(known: Array, unseen: Array, drawn: Array) -> float:
     # A gap ranks below every value.
     rows = np.where(np.isnan(rows), -2 * LARGEST_VALUE, rows)
     model = _Discriminator(rows[: 2 * count], rows[2 * count :], 2, 0)
-    scores = model.support_of(np.repeat(np.uint8([0, 1]), count))[1]
+    scores = model.support_of(np.arange(2, dtype=np.uint8).repeat(count))[1]
     return auc(scores[-unseen.shape[1] :], scores[: -unseen.shape[1]])

@@ -10,7 +10,7 @@ from datasim.tools.synthesis import storage
 from datasim.tools.synthesis.barrier import Barrier
 from datasim.tools.synthesis.choosing import Trial
 from datasim.tools.synthesis.columns import fields, grid, marginals, quantiles, schema
-from datasim.tools.synthesis.methods import copula, growing, networks, steps, terms, trees
+from datasim.tools.synthesis.methods import copula, networks, nodes, steps, terms, trees
 from datasim.tools.synthesis.model import Model
 from datasim.tools.synthesis.profiles import Profile
 from datasim.tools.synthesis.rules import classes, formulas, rulebook
@@ -22,7 +22,7 @@ CLASSES = (
     *(fields.Numbers, fields.Dates, fields.Levels, fields.Labels),
     *(marginals.Marginal, quantiles.Quantiles, grid.Grid),
     *(rulebook.Rulebook, formulas.Formula, classes.Lookup, classes.Exclusion),
-    *(trees.Trees, trees.ColumnTrees, steps.Step, steps.Line, terms.Term, growing.Tree),
+    *(trees.Trees, trees.ColumnTrees, steps.Step, steps.Line, terms.Term, nodes.Tree),
     *(copula.Copula, networks.Network, networks.Layer, networks.Output),
 )
 """Their names and fields are the format: a change to them needs a new version."""

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from datasim.core.compiled import loose_kernel, plain
 from datasim.core.shape import Array
 from datasim.tools.labels.classifiers.base import Labels, OneByOne
-from datasim.tools.labels.classifiers.growing import Binned, Rows
+from datasim.tools.labels.classifiers.bins import Binned
+from datasim.tools.labels.classifiers.growing import Rows
 
 RATE = 0.3
 PENALTY = 1.0

@@ -1,7 +1,7 @@
 """Growing a Gini tree on binned columns, and sending other rows down it as it grows."""
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -14,37 +14,9 @@ from datasim.tools.labels.classifiers.base import Labels
 Rows = NDArray[np.uint32]
 _lowest_bit = cast(Callable[[int], int], trailing_zeros)
 
-MOST_BINS = 256
 UNLIMITED = 2**31
 LEAST_WEIGHT = 1e-9
 """A share of a node's weight that is no more than rounding."""
-
-
-class Binned(NamedTuple):
-    """One row a column. A column with few enough distinct values has a bin for each."""
-
-    bins: NDArray[np.uint8]
-    lows: Array
-    highs: Array
-    asked: Array
-    """The rows to predict."""
-
-    @classmethod
-    def of(cls, train: Array, asked: Array, most: int = MOST_BINS) -> "Binned":
-        bins = np.empty(train.T.shape, np.uint8)
-        lows, highs = np.full((2, len(bins), most), np.inf)
-        for at, column in enumerate(train.T):
-            levels, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-            starts = np.arange(len(levels))
-            if len(levels) > most:
-                # Half the cuts fall in the widest gaps, so that a small cluster keeps its bin.
-                shares = np.linspace(0, len(column), most // 2, endpoint=False)
-                widest = np.argsort(-np.diff(levels), kind="stable")[: most // 2] + 1
-                starts = np.union1d(np.searchsorted(counts.cumsum(), shares, "right"), widest)
-            bins[at] = np.searchsorted(starts, places, "right") - 1
-            lows[at, : len(starts)] = levels[starts]
-            highs[at, : len(starts)] = np.maximum.reduceat(levels, starts)
-        return cls(bins, lows, highs, np.ascontiguousarray(asked.T))
 
 
 @kernel
@@ -66,8 +38,9 @@ def add_trees(
     A node tries `tries` random columns, and more until one of them can cut it.
     """
     width, totals = len(bins), np.zeros(len(shares))
-    counts, left = np.zeros((MOST_BINS, len(shares))), np.zeros(len(shares))
-    filled, columns = np.zeros(MOST_BINS // 64, np.int64), np.arange(width)
+    most = lows.shape[1]
+    counts, left = np.zeros((most, len(shares))), np.zeros(len(shares))
+    filled, columns = np.zeros(-(-most // 64), np.int64), np.arange(width)
     guests = np.arange(asked.shape[1]).astype(np.uint32)
     for weight in weights:
         rows = np.flatnonzero(weight).astype(np.uint32)

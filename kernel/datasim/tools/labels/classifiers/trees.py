@@ -6,7 +6,8 @@ import numpy as np
 
 from datasim.core.shape import Array
 from datasim.tools.labels.classifiers.base import Labels, OneByOne
-from datasim.tools.labels.classifiers.growing import UNLIMITED, Binned, add_trees
+from datasim.tools.labels.classifiers.bins import Binned
+from datasim.tools.labels.classifiers.growing import UNLIMITED, add_trees
 
 FOREST_TREES = 100
 STUMPS = 50

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasim.core.shape import Array
+from datasim.tools.scaling import standardised
 from datasim.tools.synthesis.columns.fields import Field, Levels
 
 ROUNDS = 6
@@ -27,7 +28,7 @@ def arranged(fields: Sequence[Field], values: Array) -> tuple[tuple[Field, ...],
     ranks = _standard_ranks(np.delete(values, list(unordered), axis=0))
     component = np.random.default_rng(0).standard_normal(len(values.T))
     for _ in range(ROUNDS):
-        component = (component - component.mean()) / (component.std() or 1)
+        component = standardised(component[np.newaxis]).scores[0]
         # The one added to each count keeps a rare level from explaining itself.
         means = {at: np.bincount(p, component) / (np.bincount(p) + 1) for at, p in places.items()}
         component = ranks @ component @ ranks + sum(means[at][p] for at, p in places.items())
@@ -43,5 +44,5 @@ def _standard_ranks(values: Array) -> Array:
     ranks = np.empty_like(values)
     for at, column in enumerate(values):
         _, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-        ranks[at] = (np.cumsum(counts) - counts / 2)[places] - len(column) / 2
-    return np.asarray(ranks / np.linalg.norm(ranks, axis=1, keepdims=True).clip(1e-9))
+        ranks[at] = (np.cumsum(counts) - counts / 2)[places]
+    return np.asarray(standardised(ranks).scores / np.sqrt(ranks.shape[1]))

@@ -1,12 +1,11 @@
 """One decision tree, split for as long as that tells its rows apart by more than chance."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from datasim.core.compiled import kernel, plain
 from datasim.core.shape import Array, Indices, Mask
+from datasim.tools.synthesis.methods.nodes import Tree
 
 Rows = NDArray[np.uint32]
 
@@ -18,48 +17,10 @@ MOST_LOPSIDED = 32
 SPREAD_WEIGHT = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
-    """A node sends rows above its cut to `links + 1`, the rest to `links`."""
-
-    inputs: Indices
-    """-1 at a leaf, whose link is its number."""
-    cuts: Array
-    links: Indices
-
-    def leaves(self, features: Array) -> Indices:
-        """The leaf of each row of a (feature, row) matrix."""
-        inner = np.flatnonzero(self.inputs >= 0)
-        # The kernel checks no index, and a tree may come from a file.
-        if not (
-            len(self.inputs) == len(self.cuts) == len(self.links) > 0
-            and np.all((inner < self.links[inner]) & (self.links[inner] + 1 < len(self.links)))
-            and self.inputs.max() < len(features)
-        ):
-            raise ValueError("a tree's nodes do not join up")
-        return _descend(plain(features), plain(self.inputs), plain(self.cuts), plain(self.links))
-
-
 def grown(features: Array, response: Array, classes: int, is_record: Mask, leaf: int) -> Tree:
     """With `classes`, the response is a label from 0. Each leaf has at least `leaf` records."""
     orders = np.argsort(features, axis=1).astype(np.uint32)
     return Tree(*_grow(plain(features), orders, plain(response), classes, plain(is_record), leaf))
-
-
-@kernel
-def _descend(features: Array, inputs: Indices, cuts: Array, links: Indices) -> Indices:
-    """All rows go down a level at a time, so that none waits for the step before."""
-    nodes = np.zeros(features.shape[1], np.int64)
-    moving, count = np.arange(len(nodes)), len(nodes) * (inputs[0] >= 0)
-    while count:
-        still = 0
-        for at in range(count):
-            row = moving[at]
-            node = nodes[row]
-            node = nodes[row] = links[node] + (features[inputs[node], row] > cuts[node])
-            moving[still], still = row, still + (inputs[node] >= 0)
-        count = still
-    return links[nodes]
 
 
 @kernel

@@ -6,16 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from datasim.core.shape import Array, Indices, Mask
+from datasim.tools.scaling import standardised
 from datasim.tools.synthesis.methods.growing import grown
 from datasim.tools.synthesis.methods.steps import Line, Step
-from datasim.tools.synthesis.methods.terms import (
-    Scale,
-    Term,
-    Views,
-    effects,
-    standardised,
-    stepwise,
-)
+from datasim.tools.synthesis.methods.terms import Scale, Term, Views, effects, stepwise
 
 MOST_SPLITTERS = 12
 FROM_THE_LINE = 5
@@ -53,9 +47,9 @@ class Lesson:
         terms = self._terms(response, "score")
         if len(terms) <= MOST_SPLITTERS:
             return tuple(terms)
-        units = standardised(self._beside(terms, response))[0]
-        both = np.array([units, standardised(abs(units))[0]])
-        strengths = abs(both[:, :-1] @ both[:, -1].T).max(axis=(0, 2))
+        scores = standardised(self._beside(terms, response)).scores
+        both = np.array([scores, standardised(abs(scores)).scores])
+        strengths = abs(both[:, :-1] @ both[:, -1].T).max(axis=(0, 2)) / scores.shape[1]
         leading = {term.column for term in line.terms[:FROM_THE_LINE]}
         strengths += [term.column in leading for term in terms]
         best = np.argsort(-strengths.round(9), kind="stable")[:MOST_SPLITTERS]

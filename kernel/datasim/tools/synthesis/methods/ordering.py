@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from datasim.tools.scaling import standardised
 from datasim.tools.synthesis.columns.schema import Reading
-from datasim.tools.synthesis.methods.terms import Term, Views, standardised
+from datasim.tools.synthesis.methods.terms import Term, Views
 
 MANY_LEVELS = 30
 MOST_ROWS = 5000
@@ -24,8 +25,8 @@ def column_order(real: Reading, how: str, target: int | None) -> list[int]:
 def _linked(real: Reading, first: int | None) -> list[int]:
     """From the target or the most correlated column, always on to the one most tied to any."""
     views = Views(real.schema.marginals, real.values[:, :: 1 + len(real.is_record) // MOST_ROWS])
-    units = standardised(np.array([views.of(Term(at)) for at in range(len(real.values))]))[0]
-    links = (units @ units.T).round(9) ** 2
+    scores = standardised(np.array([views.of(Term(at)) for at in range(len(real.values))])).scores
+    links = (scores @ scores.T / scores.shape[1]).round(9) ** 2
     order = [int(links.sum(axis=1).argmax()) if first is None else first]
     pull = np.zeros(len(links))
     while len(order) < len(links):

@@ -8,6 +8,7 @@ from datasim.core.errors import DatasimError
 from datasim.core.events import Run
 from datasim.core.parameters import FLAG, Choice, Integer, Number, Parameter, Several, param
 from datasim.core.phrases import listed, shown, suggestion
+from datasim.tools.keywords import require_known
 from datasim.tools.synthesis.columns.schema import Reading
 from datasim.tools.synthesis.methods.copula import Copula, fit_copula
 from datasim.tools.synthesis.methods.networks import Network
@@ -58,14 +59,14 @@ class Plan:
     def of(cls, method: str, settings: Mapping[str, Any]) -> "Plan":
         """With the settings checked. SDV checks its own, and `rule` passes on all but `fast`."""
         known = SETTINGS.get(method, {})
-        unknown = [name for name in settings if name not in known]
-        if unknown and method not in ("rule", *TITLES):
-            owners = [other for other, names in SETTINGS.items() if unknown[0] in names]
-            raise DatasimError(
-                f"The method {method} has no setting {listed(unknown, 'or')}; it has "
-                f"{listed(known)}.{suggestion(unknown[0], known)}"
-                + "".join(f' {unknown[0]} needs method "{owner}".' for owner in owners)
+        if method not in ("rule", *TITLES):
+            hints = (
+                f' {name} needs method "{other}".'
+                for other, names in SETTINGS.items()
+                for name in settings
+                if name in names and other != method
             )
+            require_known(settings, known, f"The method {method}", "".join(hints))
         checked = {
             name: p.validated(settings[name], name) for name, p in known.items() if name in settings
         }

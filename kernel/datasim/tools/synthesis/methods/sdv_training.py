@@ -18,8 +18,8 @@ import pandas as pd
 
 from datasim.core.errors import DataError, DatasimError
 from datasim.core.events import Progress, Run
-from datasim.core.phrases import listed, suggestion
 from datasim.core.workers import CancelledError, stop_if_cancelled
+from datasim.tools.keywords import require_known
 from datasim.tools.synthesis.columns.schema import Reading
 from datasim.tools.threads import one_thread
 
@@ -84,12 +84,7 @@ def _untrained(frame: pd.DataFrame, method: str, settings: Mapping[str, object])
     from sdv.metadata import Metadata
 
     kind = getattr(single_table, f"{TITLES[method]}Synthesizer")
-    known = list(inspect.signature(kind).parameters)[1:]
-    if unknown := [name for name in settings if name not in known]:
-        raise DatasimError(
-            f"{TITLES[method]} has no setting {listed(unknown, 'or')}; it has {listed(known)}."
-            f"{suggestion(unknown[0], known)}"
-        )
+    require_known(settings, list(inspect.signature(kind).parameters)[1:], TITLES[method])
     columns = {
         name: {"sdtype": "numerical" if dtype.kind == "f" else "categorical"}
         for name, dtype in frame.dtypes.items()

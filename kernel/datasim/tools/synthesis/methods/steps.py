@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from datasim.core.shape import Array, Indices
-from datasim.tools.synthesis.methods.growing import Tree
-from datasim.tools.synthesis.methods.terms import (
-    Term,
-    Views,
-)
+from datasim.tools.synthesis.methods.nodes import Tree
+from datasim.tools.synthesis.methods.terms import Term, Views
 
 BLUR = 0.75
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from datasim.core.compiled import kernel
 from datasim.core.shape import Array, Indices
+from datasim.tools.scaling import standardised
 from datasim.tools.synthesis.columns.marginals import Marginal
 
 Scale = Literal["score", "value", "log", "gap"]
@@ -80,23 +81,14 @@ def effects(classes: Indices, response: Array, size: int, fewest: int) -> Array:
     return np.where(counts >= fewest, sums / np.maximum(counts + noise / signal, 1), 0.0)
 
 
-def standardised(stack: Array) -> tuple[Array, Array]:
-    """Rows of mean 0 and length 1, or all 0, and what each was divided by."""
-    centred = stack - stack[:, :1]
-    centred -= centred.mean(axis=1, keepdims=True)
-    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    lengths[lengths == 0] = np.inf
-    return centred / lengths[:, np.newaxis], lengths
-
-
 def stepwise(stack: Array) -> tuple[Indices, Array]:
     """The rows that help a linear fit of the last one, most helpful first, and their weights."""
-    units, lengths = standardised(stack)
-    screened = np.argsort(-abs(units[:-1] @ units[-1]).round(9), kind="stable")[:MOST_SCREENED]
-    units = units[np.append(screened, -1)]
-    chosen, weights = _sweep(units @ units.T, stack.shape[1])
-    chosen = screened[chosen]
-    return chosen, weights / lengths[chosen] * (lengths[-1] if len(chosen) else 0)
+    (scores, _, deviations), count = standardised(stack), stack.shape[1]
+    strengths = abs(scores[:-1] @ scores[-1] / count).round(9)
+    screened = np.argsort(-strengths, kind="stable")[:MOST_SCREENED]
+    scores = scores[np.append(screened, -1)]
+    chosen, weights = _sweep(scores @ scores.T / count, count)
+    return screened[chosen], weights / deviations[screened[chosen], 0] * deviations[-1]
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 
 from datasim.core.phrases import amount
 from datasim.core.shape import Array, Mask
+from datasim.tools.scaling import standardised
 from datasim.tools.synthesis.columns.schema import Reading
 
 MOST_COLUMNS = 150
@@ -103,18 +104,15 @@ def _candidates(values: Array, members: list[int], is_product: bool) -> Iterator
     """Each member from the rest: wholes before parts, and round weights before others."""
     if len(members) < 2:
         return
-    means = values[members].mean(axis=1)
-    centred = values[members] - means[:, np.newaxis]
-    sizes = np.linalg.norm(centred, axis=1)
-    unit = centred / sizes[:, np.newaxis]
-    normal = np.linalg.eigh(unit @ unit.T).eigenvectors[:, 0] / sizes
+    scores, means, deviations = standardised(values[members])
+    normal = np.linalg.eigh(scores @ scores.T).eigenvectors[:, 0] / deviations[:, 0]
     for place in np.argsort([np.sum(normal * own > 0) for own in normal], kind="stable")[:3]:
         inputs = (*members[:place], *members[place + 1 :])
         exact = -np.delete(normal, place) / (normal[place] or np.inf)
         if is_product and not np.all((abs(exact) > 0.5) & (abs(exact) < HIGHEST_POWER + 0.5)):
             continue
         for weights in [exact.round()] if is_product else [_short(exact, d) for d in (2, 5, 12)]:
-            offset = means[place] - weights @ np.delete(means, place)
+            offset = means[place, 0] - weights @ np.delete(means, place)
             rest = np.exp(offset.clip(-200, 200)) if is_product else offset
             for constant in (float(is_product), *(float(_short(rest, d)) for d in (2, 12))):
                 yield Formula(members[place], inputs, weights, constant, is_product)

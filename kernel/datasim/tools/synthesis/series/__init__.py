@@ -10,6 +10,7 @@ from collections.abc import Callable
 from datasim.core.errors import DatasimError
 from datasim.core.phrases import listed, shown
 from datasim.data.loading import Source
+from datasim.tools.keywords import require_known
 from datasim.tools.synthesis.series.autoregression import vector_autoregression
 from datasim.tools.synthesis.series.surrogates import block_bootstrap, phase_randomisation
 
@@ -37,9 +38,5 @@ def baseline(
     """One of the generators, by name."""
     if method not in GENERATORS:
         raise DatasimError(f"method must be {listed(GENERATORS, 'or')}, but it is {shown(method)}.")
-    known = list(inspect.signature(GENERATORS[method]).parameters)[3:]
-    if unknown := [name for name in settings if name not in known]:
-        raise DatasimError(
-            f"{method} has no setting {listed(unknown, 'or')}; it has {listed(known) or 'none'}."
-        )
+    require_known(settings, list(inspect.signature(GENERATORS[method]).parameters)[3:], method)
     return GENERATORS[method](real, length, seed, **settings)

@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from datasim.core.compiled import kernel, plain
 from datasim.core.shape import Array
 from datasim.data.loading import Source
+from datasim.tools.scaling import standardised
 from datasim.tools.synthesis.series.source import RealSeries
 from datasim.verdict.inquiry import require_count
 
@@ -49,12 +50,12 @@ def _whitened(values: Array) -> tuple[Array, Array]:
 
     Constant and repeated columns drop out, and so stay constant or repeated in what is made.
     """
-    spreads = values.std(axis=0) * (np.ptp(values, axis=0) > 0)
-    standard = (values - values.mean(axis=0)) / np.where(spreads > 0, spreads, np.inf)
-    variances, directions = np.linalg.eigh(standard.T @ standard / len(values))
+    scores, _, deviations = standardised(values.T)
+    variances, directions = np.linalg.eigh(scores @ scores.T / len(values))
     kept = variances > NEGLIGIBLE
     sizes, directions = np.sqrt(variances[kept]), directions[:, kept]
-    return standard @ directions / sizes, (directions * sizes).T * spreads
+    loadings = directions * sizes * deviations * scores.any(axis=1, keepdims=True)
+    return scores.T @ directions / sizes, loadings.T
 
 
 def _joint_covariance(scores: Array, order: int) -> Array:
