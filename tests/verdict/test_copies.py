@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 import datasim
 from datasim.verdict.leaks.leaves import Leaves
-from datasim.verdict.leaks.neighbours import Nearest, Search
+from datasim.verdict.leaks.neighbours import Search
 from datasim.verdict.resampling.counting import excess_p
 from helpers import autoregression, sliding
 
@@ -90,19 +90,19 @@ def test_closest_pairs_side_by_side(rng):
     assert len(pairs) == 10
 
 
-def searched(queries, references, groups, barred, depth, batches=1):
-    search = Search(queries, barred, Leaves(references, depth))
+def searched(queries, references, groups, own, depth, batches=1):
+    search = Search(queries, np.full(len(queries), own), 1, Leaves(references, depth))
     parts = np.array_split(np.arange(len(references)), batches)
-    found = (search.among(references[part], part, groups[part]) for part in parts)
-    return Nearest.none(len(queries)).joined(found).two(1)
+    batched = [(references[part], part, groups[part]) for part in parts]
+    return search.two(search.among(batched[:2]).join(search.among(batched[2:])))
 
 
 @pytest.mark.parametrize("dimensions", [4, 40])
 def test_a_shallow_search_equals_brute_force(dimensions, rng):
     references, queries = (rng.standard_normal((count, dimensions)) for count in (2500, 300))
-    groups, barred = np.arange(2500) // 10, np.tile([0, 20], (300, 1))
-    distances = np.where(groups <= 20, np.inf, cdist(queries, references))
-    nearest, first, second = searched(queries, references, groups, barred, depth=1, batches=3)
+    groups = np.arange(2500) // 100
+    distances = np.where(abs(groups - 5) <= 1, np.inf, cdist(queries, references))
+    nearest, first, second = searched(queries, references, groups, 5, depth=1, batches=3)
     assert list(nearest) == list(distances.argmin(axis=1))
     assert first == pytest.approx(distances.min(axis=1))
     unrelated = abs(groups - groups[nearest, None]) > 1
@@ -118,8 +118,8 @@ def test_a_deep_search_finds_the_originals_of_noisy_copies(kind, noise, found, r
             (references > 0) * 2.0 - 1 if kind == "flags" else 3 * (references - 0.3).clip(0)
         )
     queries = references[:1000] + noise * rng.standard_normal((1000, 32))
-    groups, barred = 3 * np.arange(len(references)), np.full((1000, 2), -9)
-    whole, in_batches = (searched(queries, references, groups, barred, 7, n) for n in (1, 5))
+    groups = 3 * np.arange(len(references))
+    whole, in_batches = (searched(queries, references, groups, -9, 7, n) for n in (1, 5))
     assert np.mean(whole[0] == np.arange(1000)) >= found
     assert np.array_equal(whole[1:], in_batches[1:])
 

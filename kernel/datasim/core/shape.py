@@ -55,10 +55,12 @@ class Shape:
     axes: tuple[Axis, ...]
     names: tuple[str, ...] = field(init=False, compare=False)
     sizes: tuple[int, ...] = field(init=False, compare=False)
+    nbytes: int = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple([axis.name for axis in self.axes]))
         object.__setattr__(self, "sizes", tuple([axis.size for axis in self.axes]))
+        object.__setattr__(self, "nbytes", math.prod(self.sizes) * VALUE_BYTES)
 
     @classmethod
     def of(cls, **sizes: int) -> Shape:
@@ -68,10 +70,6 @@ class Shape:
     @property
     def rank(self) -> int:
         return len(self.axes)
-
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.sizes) * VALUE_BYTES
 
     @property
     def leads_with_samples(self) -> bool:

@@ -74,8 +74,9 @@ def _mostly_may_be_numbers(column: pd.Series) -> bool:
 
 def first_values(column: pd.Series, count: int) -> list[object]:
     """Those that are not missing, without a pass over a long column that has few gaps."""
-    found = column.iloc[: 4 * count].dropna()
-    return (found if len(found) >= count else column.dropna()).iloc[:count].tolist()
+    first = column.array[: 4 * count]
+    found = first[~np.asarray(pd.isna(first))]
+    return list((found if len(found) >= count else column.dropna().array)[:count].to_numpy(object))
 
 
 def _present(column: pd.Series) -> pd.Series:

@@ -16,6 +16,11 @@ FUSED_COPIES = 4
 """A fused block's work follows the size of its input, and it keeps a few copies of that."""
 
 
+def is_small(stage: Stage) -> bool:
+    """Whether planning chunks would take longer than the stage itself."""
+    return max(stage.before.nbytes, stage.after.nbytes) <= CHUNK_BYTES // 32
+
+
 def chunk_size(stages: Stages) -> int:
     """How many samples to take through per-sample `stages` at once."""
     return max(1, CHUNK_BYTES // max(VALUE_BYTES, _sample_bytes(stages)))

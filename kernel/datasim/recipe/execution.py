@@ -13,13 +13,15 @@ from datasim.data.dataset import Dataset
 from datasim.data.stored import Stored
 from datasim.data.sweeps import assembled
 from datasim.recipe.checking import Stage
-from datasim.recipe.chunking import blends_samples, chunk_size, require_memory, split_head
+from datasim.recipe.chunking import blends_samples, chunk_size, is_small, require_memory, split_head
 from datasim.recipe.stages import Stages, apply, blamed, require_finite_output
 from datasim.recipe.summaries import summarise
 
 
 def execute(stages: Stages, data: Dataset) -> Run[Dataset]:
     """Run `stages` on `data`, yielding progress."""
+    if stages and all(map(is_small, stages)):
+        return data.holding(apply(stages, data.whole()), stages[-1].after)
     passes = list(_passes(stages))
     for head, last in passes:
         held = last or head[-1]

@@ -46,6 +46,7 @@ class Rules:
     def __init__(self, real: Sampled) -> None:
         self.axis = real.data.shape.features
         rows, self._steps = _rows(real)
+        rows = np.asfortranarray(rows)
         self._real, self._row_count, self._candidates = real, len(rows), 0
         self._names, self._in_time = real.data.level_names, real.reach > 1
         self.rules = list(self._learn(rows)) if len(rows) >= FEWEST_ROWS else []
@@ -87,7 +88,7 @@ class Rules:
 
     def _learn(self, rows: Array) -> Iterator[Rule]:
         kinds = [self.axis.column(at).kind for at in range(self.axis.size)]
-        used = [at for at in range(len(kinds)) if np.sum(~np.isnan(rows[:, at])) >= FEWEST_ROWS]
+        used = np.flatnonzero(len(rows) - np.isnan(rows).sum(axis=0) >= FEWEST_ROWS).tolist()
         numbers, dates, categories = (
             [at for at in used if kinds[at] in wanted]
             for wanted in (("number", "flag"), ("date",), ("category",))
@@ -104,18 +105,20 @@ class Rules:
     def _of_number(self, rows: Array, at: int) -> Iterator[Rule]:
         self._candidates += 2
         name, values = self.axis.label(at), rows[:, at]
-        if np.nanmin(values) >= 0:
+        if np.fmin.reduce(values) >= 0:
             yield Rule(
                 f"{name} is never negative", (at,), lambda x: x[:, at] < 0, self._reach(values)
             )
-        if not _is_fraction(values).any():
+        if not any(_is_fraction(some).any() for some in (values[:SCREENED_ROWS], values)):
             yield Rule(f"{name} is a whole number", (at,), lambda x: _is_fraction(x[:, at]))
 
     def _of_pairs(self, rows: Array, columns: list[int]) -> Iterator[Rule]:
+        if len(columns) < 2:
+            return
         self._candidates += len(columns) * (len(columns) - 1)
         few = rows[:: max(1, len(rows) // SCREENED_ROWS), columns]
         possible = ~_below(few[:, :, np.newaxis], few[:, np.newaxis, :]).any(axis=0)
-        lows, highs = np.nanmin(rows[:, columns], axis=0), np.nanmax(rows[:, columns], axis=0)
+        lows, highs = np.fmin.reduce(rows)[columns], np.fmax.reduce(rows)[columns]
         # Columns whose ranges do not meet are in order by their units alone.
         possible &= (lows[:, np.newaxis] < highs) & (lows < highs) & (lows < highs)[:, np.newaxis]
         held = {
@@ -149,14 +152,15 @@ class Rules:
 
     def _forced_zeros(self, rows: Array, at: int, numbers: list[int]) -> Iterator[Rule]:
         codes, counts = commonest(rows[:, at])
-        is_set = abs(rows[:, numbers]) > 0
-        rates = is_set.mean(axis=0)
+        few = rows[: SCREENED_ROWS * MOST_LEVELS]
+        is_set = abs(few[:, numbers]) > 0
         for code, count in zip(codes[:MOST_LEVELS], counts, strict=False):
             self._candidates += len(numbers)
-            never = ~is_set[rows[:, at] == code].any(axis=0)
-            # Zero in so many rows must be beyond what the column's other zeros explain.
-            for place in np.flatnonzero(never & (rates * count > 8)):
-                yield self._forced_zero(at, code, numbers[place])
+            for place in np.flatnonzero(~is_set[few[:, at] == code].any(axis=0)):
+                is_any = abs(rows[:, numbers[place]]) > 0
+                # Zero in so many rows must be beyond what the column's other zeros explain.
+                if is_any.mean() * count > 8 and not is_any[rows[:, at] == code].any():
+                    yield self._forced_zero(at, code, numbers[place])
 
     def _forced_zero(self, at: int, code: float, number: int) -> Rule:
         level = shown(self._names[code]) if code in self._names else f"{code:g}"

@@ -116,7 +116,7 @@ def searching(study: Study, recipes: list[Recipe], keep: int, seed: int) -> Run[
 def _strength(check: Check) -> float:
     """How far the observed statistic lies beyond its resamples."""
     assert check.statistics is not None
-    return max(float(studentised(row)[0]) for row in check.statistics)
+    return float(studentised(check.statistics)[:, 0].max())
 
 
 def usual_candidates(study: Study) -> Iterator[Recipe]:

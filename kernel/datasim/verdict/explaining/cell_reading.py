@@ -35,8 +35,9 @@ ORDERED_AXES = ("lag", "band", STEP)
 class CellReader:
     """Reads the cells of a recipe that ends in `shift`, on the unscaled data."""
 
-    def __init__(self, check: Check, real: Dataset, other: Dataset) -> None:
+    def __init__(self, check: Check, real: Dataset, other: Dataset, was_scaled: bool) -> None:
         assert check.cells
+        self._found_means = None if was_scaled else list(check.cells.means)
         self.check, self.sizes, self.sides = check, check.cells.sizes, (real, other)
         self._signed = np.copysign(self.sizes + 1e-300, check.cells.means[1] - check.cells.means[0])
         self.plan = Recipe(check.recipe).plan(real.shape)
@@ -147,6 +148,8 @@ class CellReader:
 
     @functools.cached_property
     def _means(self) -> list[Array]:
+        if self._found_means:
+            return self._found_means
         blend = moments_stage(self.stages, self.plan)
         assert blend
         runs = (

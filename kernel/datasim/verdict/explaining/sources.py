@@ -27,7 +27,8 @@ MOST_RULE_FINDINGS = 6
 def _reader(check: Check, study: Study) -> CellReader:
     view = study.view(Recipe(check.recipe))
     sides = view.real, view.others[study.names.index(check.dataset)]
-    return CellReader(check, *(view.sampled(side).data for side in sides))
+    real, other = (view.sampled(side).data for side in sides)
+    return CellReader(check, real, other, was_scaled=view.divisors is not None)
 
 
 def check_findings(check: Check, p_value: float, study: Study) -> list[Finding]:

@@ -7,7 +7,7 @@ real data itself repeats.
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from datasim.core.workers import in_parallel, spans
 from datasim.data.dataset import Dataset
 from datasim.data.sweeps import each_part_placed
 from datasim.verdict.leaks.leaves import POINTS_A_LEAF, Leaves, depth_for
-from datasim.verdict.leaks.neighbours import TILE, Nearest, Search
+from datasim.verdict.leaks.neighbours import Nearest, Search
 from datasim.verdict.leaks.points import Space
 from datasim.verdict.resampling.dependence import Sampled
 
@@ -24,7 +24,7 @@ MOST_QUERIES = 3000
 FEWEST_QUERIES = 500
 COMPARISONS = 2e9
 """Queries are limited so that a search makes about this many comparisons at most."""
-FEWEST_IN_BATCH = 1000
+BATCH = 1 << 17
 VALUES_READ = 1 << 18
 NO_GROUP = -9
 
@@ -81,12 +81,12 @@ class RealNeighbours:
         examined, passages = side.data.even_places(self.most), len(space.query_offsets)
         queries = space.points(side.data.taking(examined).whole(), space.query_offsets)
         own = _groups(examined, self.group_span) if is_real else np.full(len(examined), NO_GROUP)
-        barred = np.column_stack([own - touching, own + touching]).repeat(passages, axis=0)
-        work = partial(_nearest_in, Search(queries, barred, self.leaves), space, self.offsets)
+        search = Search(queries, own.repeat(passages), touching, self.leaves)
+        work = partial(_nearest_in, search, space, self.offsets)
         parts = each_part_placed(
             self.references, lambda places: partial(work, self.group_span, self.samples[places])
         )
-        found, first, second = Nearest.none(len(queries)).joined(parts).two(touching)
+        found, first, second = search.two(reduce(Nearest.join, parts))
         usable = np.isfinite(second) & (second > 0)
         ratios = np.divide(first, second, out=np.ones_like(first), where=usable)
         closest = ratios.reshape(-1, passages).argmin(axis=1)
@@ -115,16 +115,16 @@ def _nearest_in(
 ) -> Nearest:
     """Among the passages of `part`, which holds these `samples`. A name tells sample and offset."""
 
-    def in_batch(span: tuple[int, int]) -> Nearest:
+    def batch(span: tuple[int, int]) -> tuple[Array, Indices, Indices]:
         own = samples[slice(*span)]
         names = (own[:, np.newaxis] * space.steps + offsets).ravel()
         groups = _groups(own, group_span).repeat(len(offsets))
         pieces = spans(len(own), VALUES_READ * len(part) // math.prod(part.shape.sizes))
         rows = (part.rows(span[0] + start, span[0] + stop) for start, stop in pieces)
-        return search.among(np.concatenate([space.points(x, offsets) for x in rows]), names, groups)
+        return np.concatenate([space.points(x, offsets) for x in rows]), names, groups
 
-    size = max(FEWEST_IN_BATCH, 2 * TILE * search.leaves.count) // len(offsets)
-    return Nearest.none(len(search.queries)).joined(in_parallel(in_batch, spans(len(part), size)))
+    size = BATCH // len(offsets)
+    return search.among(in_parallel(batch, spans(len(part), size)))
 
 
 def _groups(samples: Indices, span: float) -> Indices:

@@ -88,7 +88,7 @@ class CopyFinder:
 
     def _pairs(self, close: Closeness, hashes: Hashes, other: Dataset) -> list[Pair]:
         """Verbatim copies of one-off real samples, then the closest of those examined."""
-        verbatim = zip(*self.hashes.copies_of_one_offs(hashes), strict=True)
+        verbatim = self.hashes.copies_of_one_offs(hashes)
         order = np.argsort(close.ratios, kind="stable")
         near = (close.samples, close.real_samples, close.ratios, close.shifts)
         candidates = itertools.chain(

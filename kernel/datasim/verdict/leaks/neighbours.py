@@ -1,18 +1,20 @@
 """Each query's nearest reference, and the nearest that is unrelated to that one."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from datasim.core.compiled import kernel
 from datasim.core.shape import Array, Indices
+from datasim.core.workers import CORES, in_parallel, spans
 from datasim.verdict.leaks.leaves import Leaves
 
-KEPT = 4
-"""The nearest group, its two neighbours, and so at least one that is unrelated."""
 TILE = 64
 COORDINATES_AT_ONCE = 4
+MOST_THREADS = 4
+"""Each arranges all the references for itself, so more would gain little."""
 
 
 class Nearest(NamedTuple):
@@ -22,56 +24,57 @@ class Nearest(NamedTuple):
     names: Indices
     groups: Indices
 
-    @classmethod
-    def none(cls, queries: int) -> "Nearest":
-        shape = (queries, KEPT)
-        return cls(np.full(shape, np.inf), np.full(shape, -1), np.full(shape, -1))
-
-    def joined(self, others: Iterable["Nearest"]) -> "Nearest":
-        """With what other searches found."""
-        for other in others:
-            _join(self, other)
+    def join(self, other: "Nearest") -> "Nearest":
+        """Take in what a search among other references found."""
+        _join(self, other)
         return self
-
-    def two(self, touching: int) -> tuple[Indices, Array, Array]:
-        """The nearest reference, its distance, and the distance to the nearest unrelated one.
-
-        References are related if their groups are within `touching`.
-        """
-        related = abs(self.groups - self.groups[:, :1]) <= touching
-        second = np.where(related, np.inf, self.squares).min(axis=1)
-        return self.names[:, 0], np.sqrt(self.squares[:, 0]), np.sqrt(second)
 
 
 class Search:
     """Queries that meet the references a batch at a time. How those are batched plays no part.
 
-    A query never matches the groups from the first to the second number of its row in `barred`.
-    The number of coordinates must be a multiple of `COORDINATES_AT_ONCE`.
+    References are related if their groups are within `touching`, and a query never matches those
+    related to its `own` group. The number of coordinates is a multiple of `COORDINATES_AT_ONCE`.
     """
 
-    def __init__(self, queries: Array, barred: Indices, leaves: Leaves) -> None:
-        self.queries, self.barred, self.leaves = queries, barred, leaves
-        order, bounds = leaves.by_leaf(leaves.visited_by(queries).ravel())
-        self.visits = order % len(queries), bounds
+    def __init__(self, queries: Array, own: Indices, touching: int, leaves: Leaves) -> None:
+        self.queries, self.touching, self.leaves = queries, touching, leaves
+        self.barred = np.column_stack([own - touching, own + touching])
+        visited, self.visits = leaves.visited_by(queries), []
+        for start, stop in spans(len(queries), -(-len(queries) // min(CORES, MOST_THREADS))):
+            order, bounds = leaves.by_leaf(visited[:, start:stop].ravel())
+            self.visits.append((start + order % (stop - start), bounds))
 
-    def among(self, references: Array, names: Indices, groups: Indices) -> Nearest:
-        best = Nearest.none(len(self.queries))
-        residents = self.leaves.by_leaf(self.leaves.of(references))
-        _search(self.queries, self.barred, self.visits, references, names, groups, residents, best)
+    def among(self, batches: Iterable[tuple[Array, Indices, Indices]]) -> Nearest:
+        """Each batch has references, and the name and the group of each."""
+        # The nearest group, those that touch it, and so at least one that is unrelated.
+        shape = (len(self.queries), 2 + 2 * self.touching)
+        best = Nearest(np.full(shape, np.inf), np.full(shape, -1), np.full(shape, -1))
+        for references, names, groups in batches:
+            residence = self.leaves.by_leaf(self.leaves.of(references))
+            meet = partial(
+                _search, self.queries, self.barred, references, names, groups, residence, best
+            )
+            list(in_parallel(meet, self.visits))
         return best
+
+    def two(self, best: Nearest) -> tuple[Indices, Array, Array]:
+        """The nearest reference, its distance, and the distance to the nearest unrelated one."""
+        related = abs(best.groups - best.groups[:, :1]) <= self.touching
+        second = np.where(related, np.inf, best.squares).min(axis=1)
+        return best.names[:, 0], np.sqrt(best.squares[:, 0]), np.sqrt(second)
 
 
 @kernel
 def _search(
     queries: Array,
     barred: Indices,
-    visits: tuple[Indices, Indices],
     references: Array,
     names: Indices,
     groups: Indices,
     residence: tuple[Indices, Indices],
     best: Nearest,
+    visits: tuple[Indices, Indices],
 ) -> None:
     (visitors, visitor_bounds), (residents, bounds) = visits, residence
     best_squares, best_names, best_groups = best
@@ -94,22 +97,23 @@ def _search(
                         a, b = tile[at, place] - w, tile[at + 1, place] - x
                         c, d = tile[at + 2, place] - y, tile[at + 3, place] - z
                         squares[place] += (a * a + b * b) + (c * c + d * d)
-                worst, nearer = squares.dtype.type(best_squares[query, KEPT - 1]), False
+                worst, nearer = squares.dtype.type(best_squares[query, -1]), False
                 for place in range(TILE):
                     nearer |= squares[place] < worst
                 for place in range(count if nearer else 0):
-                    if squares[place] < best_squares[query, KEPT - 1]:
+                    if squares[place] < worst:
                         found = residents[start + place]
                         if not barred[query, 0] <= groups[found] <= barred[query, 1]:
                             entry = np.float64(squares[place]), names[found], groups[found]
                             _enter(best_squares, best_names, best_groups, query, *entry)
+                            worst = squares.dtype.type(best_squares[query, -1])
 
 
 @kernel
 def _join(best: Nearest, new: Nearest) -> None:
     (squares, names, groups), (new_squares, new_names, new_groups) = best, new
     for query in range(len(squares)):
-        for rank in range(KEPT):
+        for rank in range(squares.shape[1]):
             entry = new_squares[query, rank], new_names[query, rank], new_groups[query, rank]
             _enter(squares, names, groups, query, *entry)
 
@@ -126,7 +130,7 @@ def _enter(
 ) -> None:
     """In place of the reference of its own group, or else of the farthest, if it is nearer."""
     rank = 0
-    while rank < KEPT - 1 and groups[query, rank] not in (group, -1):
+    while rank < squares.shape[1] - 1 and groups[query, rank] not in (group, -1):
         rank += 1
     # Overlapping windows hold the same passage, and the first of them is to be named.
     if (square, name) < (squares[query, rank], names[query, rank]):

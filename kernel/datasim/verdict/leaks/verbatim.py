@@ -1,5 +1,7 @@
 """Exact copies among all samples, however many, and however often real rows repeat."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from datasim.core.errors import DataError
@@ -10,13 +12,13 @@ from datasim.verdict.resampling.counting import excess_p, excess_share
 from datasim.verdict.resampling.dependence import Sampled
 
 MOST_CROWDING = 10
+MOST_OFFERED = 50
 
 
 class RealHashes:
     def __init__(self, real: Sampled, holdout: Sampled | None) -> None:
-        self.hashes, self.firsts, self.counts = np.unique(
-            sample_hashes(real.data), return_index=True, return_counts=True
-        )
+        self.each = sample_hashes(real.data)
+        self.hashes, self.counts = np.unique(self.each, return_counts=True)
         total = len(real.data)
         # Each real sample is compared with the rest, which counts every equal pair twice.
         self.chances = total / real.overlap / 2
@@ -26,17 +28,18 @@ class RealHashes:
         self.usual_one_off = float(2 * np.sum(self.counts == 2) / total)
         """The share that equal one that the real data has just once."""
         if holdout:
-            self._allow_for(self.repeats(sample_hashes(holdout.data)))
+            self._allow_for(self.repeats(np.sort(sample_hashes(holdout.data))))
 
     def repeats(self, hashes: Hashes) -> Indices:
-        """How often the real data has each sample."""
+        """How often the real data has each sample. Sorted ones are looked up far quicker."""
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         return np.where(self.hashes[places] == hashes, self.counts[places], 0)
 
-    def copies_of_one_offs(self, hashes: Hashes) -> tuple[Indices, Indices]:
-        """The samples that equal a real one that has no twin, and those real ones."""
-        rows = np.flatnonzero(self.repeats(hashes) == 1)
-        return rows, self.firsts[np.searchsorted(self.hashes, hashes[rows])]
+    def copies_of_one_offs(self, hashes: Hashes) -> Iterator[tuple[int, int]]:
+        """Some samples that equal a real one that has no twin, each with that real one."""
+        ordered = np.sort(hashes)
+        for copied in np.unique(ordered[self.repeats(ordered) == 1])[:MOST_OFFERED]:
+            yield int(np.argmax(hashes == copied)), int(np.argmax(self.each == copied))
 
     def crowding(self, hashes: Hashes) -> float:
         """How many times more often than unseen real data this would meet a real row by chance.
@@ -51,7 +54,7 @@ class RealHashes:
         self, hashes: Hashes, overlap: float, crowding: float, rarest: float
     ) -> tuple[float, float]:
         """The p-value and the share of exact copies beyond the usual."""
-        repeats = self.repeats(hashes)
+        repeats = self.repeats(np.sort(hashes))
         share, one_offs = float(np.mean(repeats > 0)), float(np.mean(repeats == 1))
         copied = excess_share(share, self.usual)
         # A generator that favours common rows hits many too, but not the rows seen only once.

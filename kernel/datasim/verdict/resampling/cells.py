@@ -11,6 +11,7 @@ from datasim.core.shape import FEATURE, Array, Indices, Mask, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.measures.shifts import is_variable, shifts
 from datasim.verdict.resampling.drift import Drift, grouped
+from datasim.verdict.resampling.joint import quantiles
 from datasim.verdict.resampling.permutation import Layout
 from datasim.verdict.resampling.redrawing import Units
 
@@ -45,8 +46,7 @@ def weigh_cells(
     The strongest evidence of any cell suits a fault in one feature, and the summed evidence a
     slight one in many. The strongest among averages over features suits one that all share.
     """
-    columns = _stretch_totals(pool, layout) * (is_variable(*moments) & ~drift.drifting)
-    columns = _unit_length(columns)
+    columns = _unit_length(_stretch_totals(pool, layout), is_variable(*moments) & ~drift.drifting)
     evidence = functools.partial(_evidence, sides.astype(np.float32), layout)
     largest, summed, observed = evidence(columns, drift.inflation)
     statistics = [largest, summed]
@@ -55,7 +55,7 @@ def weigh_cells(
         averages = columns.reshape(-1, *shape.sizes).sum(axis=at + 1).reshape(len(columns), -1)
         inflation = drift.inflation.reshape(shape.sizes).mean(axis=at).ravel()
         statistics.append(evidence(_unit_length(averages), inflation)[0])
-    sure = observed > np.quantile(largest[1:], 1 - SURE)
+    sure = observed > quantiles(largest[1:], [1 - SURE])
     cells = Cells(shifts(*moments), observed, sure, drift, (moments[0][0], moments[1][0]))
     # Rounding makes draws that are the same split of the stretches tie exactly.
     return np.array(statistics).round(3), cells
@@ -69,12 +69,15 @@ def _stretch_totals(pool: Sequence[Units], layout: Layout) -> Array:
         for units, stretches in zip(pool, layout.stretches, strict=True)
     ]
     offsets, counts = (np.concatenate(column) for column in zip(*groups, strict=True))
-    return np.asarray((offsets - counts @ offsets / counts.sum()) * counts[:, np.newaxis])
+    offsets -= counts @ offsets / counts.sum()
+    offsets *= counts[:, np.newaxis]
+    return np.asarray(offsets)
 
 
-def _unit_length(columns: Array) -> Array:
+def _unit_length(columns: Array, counted: Mask | bool = True) -> Array:
+    """Columns that are not `counted` become zero."""
     lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-    return np.asarray(columns / np.where(lengths > 0, lengths, 1))
+    return np.asarray(columns * (counted / np.where(lengths > 0, lengths, 1)))
 
 
 def _evidence(
@@ -85,12 +88,12 @@ def _evidence(
     scaled = (columns * np.sqrt((first + second) / (first * second))).astype(np.float32)
 
     def part(span: tuple[int, int]) -> tuple[Array, Array, Array]:
-        odds = labels @ scaled[:, slice(*span)]
-        np.minimum(np.square(odds, out=odds), 1 - 1e-5, out=odds)
-        odds /= 1 - odds
-        odds[0] /= inflation[slice(*span)]
-        ratios = np.log1p(odds, out=odds)
-        return ratios.max(axis=1), ratios.sum(axis=1), ratios[0].copy()
+        # The share of each cell's variation that lies between the sides of a draw.
+        shares = labels @ scaled[:, slice(*span)]
+        np.minimum(np.square(shares, out=shares), 1 - 1e-5, out=shares)
+        shares[0] /= shares[0] + (1 - shares[0]) * inflation[slice(*span)]
+        ratios = np.log(np.subtract(1, shares, out=shares), out=shares)
+        return -ratios.min(axis=1), -(ratios @ np.ones(ratios.shape[1], np.float32)), -ratios[0]
 
     largest, summed, observed = zip(
         *in_parallel(part, spans(len(inflation), CELLS_AT_ONCE)), strict=True

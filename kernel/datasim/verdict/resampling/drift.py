@@ -53,6 +53,8 @@ class Drift:
 
 def grouped(means: Array, counts: Indices, groups: int) -> tuple[Array, Indices]:
     """The means and counts of `groups` runs of units."""
+    if groups == len(counts):
+        return means, counts
     starts = even_bounds(len(counts), groups)[:-1]
     totals = np.add.reduceat(counts, starts)
     return np.add.reduceat(means * counts[:, np.newaxis], starts) / totals[:, np.newaxis], totals

@@ -1,9 +1,11 @@
 """Redrawing by merging a small summary per unit."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,9 +19,10 @@ from datasim.measures.shifts import shifts
 from datasim.recipe.chunking import require_memory
 from datasim.recipe.stages import Stages
 from datasim.recipe.summaries import summarise
+from datasim.verdict.resampling.dependence import even_bounds
 from datasim.verdict.resampling.redrawing import (
     MOST_UNITS,
-    OUTLINE_CELLS,
+    outlined,
     Redrawer,
     Score,
     Sizes,
@@ -56,7 +59,21 @@ class FromSummaries(Redrawer):
         for stage in self.rest:
             require_memory((), stage, 2 * stage.after.nbytes)
         summaries = yield from summarise(self.head, self.blend, data, bounds)
-        return Units(bounds, summaries, lambda: summaries)
+        return Units(bounds, summaries, lambda: outlined(summaries))
+
+    def merged(self, units: Units, count: int) -> Units:
+        if 2 * count > len(units):
+            return units
+        cuts = even_bounds(len(units), count)
+        summaries = np.concatenate(
+            [
+                self.aggregate.merge(
+                    units.content[a:b], shares_of(1, units.counts[np.newaxis, a:b])
+                )
+                for a, b in itertools.pairwise(cuts.tolist())
+            ]
+        )
+        return Units(units.bounds[cuts], summaries, lambda: summaries)
 
     def scorer(self, pool: Sequence[Units]) -> Score:
         summaries = joined([units.content for units in pool])
@@ -92,12 +109,18 @@ class FromCells(FromSummaries):
     """For `shift`: each unit is summarised by the mean and variance of every cell."""
 
     summary_bytes = 4 * SUMMARY_BYTES
+    batch = 512
+
+    def __init__(self, head: Stages, rest: Stages, measure: Measure, shape: Shape) -> None:
+        super().__init__(head, rest, measure, shape)
+        self._moments: WeakKeyDictionary[Units, Array] = WeakKeyDictionary()
 
     def moments(self, units: Units) -> Array:
         """Each cell's mean and variance over the whole of a dataset."""
-        return self.aggregate.merge(units.content, units.counts[np.newaxis] / units.size).reshape(
-            2, -1
-        )
+        if units not in self._moments:
+            shares = units.counts[np.newaxis] / units.size
+            self._moments[units] = self.aggregate.merge(units.content, shares).reshape(2, -1)
+        return self._moments[units]
 
     def distance(self, pool: Sequence[Units], score: Score) -> float:
         return float(shifts(*map(self.moments, pool)).max())
@@ -113,16 +136,16 @@ class FromCells(FromSummaries):
 
         def score(left: Indices, right: Indices, _: Sizes) -> Array:
             contrast = (shares_of(left, counts) - shares_of(right, counts)).astype(np.float32)
-            return np.asarray(abs(contrast @ standardised()).max(axis=1), np.float64)
+            # With draws along the rows, the largest is found in whole rows at a time.
+            gaps = standardised().T @ contrast.T
+            return np.asarray(np.abs(gaps, out=gaps).max(axis=0), np.float64)
 
         return score
 
     def _units(self, data: Dataset, bounds: Indices) -> Run[Units]:
         units = yield from super()._units(data, bounds)
-        means = units.cell_means
-        every = math.ceil(means.shape[1] / OUTLINE_CELLS)
         return replace(
-            units, outline=lambda: _in_deviations(means, self.moments(units))[:, ::every]
+            units, outline=lambda: outlined(_in_deviations(units.cell_means, self.moments(units)))
         )
 
 

@@ -15,17 +15,24 @@ def joint_p_values(groups: Sequence[Array]) -> list[float]:
 
     A group has a row per statistic: the observed value, then its resamples.
     """
-    scores = [np.max([studentised(row) for row in group], axis=0) for group in groups]
+    scores = [studentised(group).max(axis=0) for group in groups]
     largest = np.max(scores, axis=0)
     return [p_value(score[0], largest[1:]) for score in scores]
 
 
 def studentised(values: Array) -> Array:
-    """Scale by the upper tail, so that statistics of any distribution alarm about equally often.
+    """Scale each row by its upper tail, so that statistics of any kind alarm about equally often.
 
     Unlike ranks, this still tells a gross difference from a resample that happens to be the top.
     """
-    start, end = np.quantile(values, [0.9, 0.98])
-    rounding = 1e-9 * np.abs(values).max()
-    scale = max(end - start, values.std() / 4)
-    return (values - start) / scale if scale > rounding else np.zeros_like(values)
+    lowest, start, end, highest = quantiles(values, (0, 0.9, 0.98, 1))[..., np.newaxis]
+    scale = np.maximum(end - start, values.std(axis=-1, keepdims=True) / 4)
+    varies = scale > 1e-9 * np.maximum(abs(lowest), abs(highest))
+    return np.asarray((values - start) / np.where(varies, scale, np.inf))
+
+
+def quantiles(values: Array, shares: Sequence[float]) -> Array:
+    """`np.quantile` along the last axis, which on a thousand values takes ten times as long."""
+    ordered, places = np.sort(values).T, np.multiply(shares, values.shape[-1] - 1)
+    low, high = ordered[places.astype(int)], ordered[np.ceil(places).astype(int)]
+    return np.asarray(low + ((high - low).T * (places % 1)).T)

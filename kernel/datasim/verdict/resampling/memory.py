@@ -7,12 +7,14 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from datasim.core.compiled import kernel, plain
 from datasim.core.shape import FEATURE, Array, Indices, Shape
 from datasim.data.dataset import Dataset
 from datasim.data.sweeps import in_pieces, per_sample
 
 LONGEST_EXAMINED = 4096
 WIDEST_EXAMINED = 256
+MOST_LEVELS_HELD = 1 << 23
 
 
 def series_memory(columns: Array) -> float:
@@ -24,7 +26,9 @@ def sample_memory(data: Dataset) -> float:
     """The longest memory of any feature's mean in a sample, robust to outliers."""
     width = math.ceil(len(data) / LONGEST_EXAMINED)
     levels = partial(_levels, data.shape)
-    few = per_sample(data.taking(np.arange(0, len(data), width)), levels)
+    if data.shape.rank > 2 and len(data) * data.shape.features.size <= MOST_LEVELS_HELD:
+        return series_memory(per_sample(data, levels))
+    few = per_sample(data.taking(np.arange(0, len(data), width)) if width > 1 else data, levels)
     # Missing values sort last, and are on neither side of the median.
     middle = np.sort(few, axis=0)[np.sum(~np.isnan(few), axis=0) // 2, np.arange(few.shape[1])]
     first = few if width == 1 else per_sample(data.taking(np.arange(LONGEST_EXAMINED)), levels)
@@ -91,9 +95,19 @@ def _run_means(data: Dataset, middle: Array, width: int) -> Array:
 
     def run_sums(part: Dataset, cuts: Indices) -> Indices:
         sides = per_sample(part, lambda rows: _sides(middle, _levels(shape, rows)))
-        return np.add.reduceat(sides, cuts[:-1], dtype=np.int64)
+        return _sums_between(plain(sides), cuts)
 
     sums = np.zeros((len(bounds) - 1, len(middle)))
     for counts, found in in_pieces(data, bounds, run_sums):
         sums[counts > 0] += found
     return sums[: len(data) // width] / width
+
+
+@kernel
+def _sums_between(sides: NDArray[np.int8], cuts: Indices) -> Indices:
+    sums = np.zeros((len(cuts) - 1, sides.shape[1]), np.int64)
+    for run in range(len(sums)):
+        for row in range(cuts[run], cuts[run + 1]):
+            for column in range(sides.shape[1]):
+                sums[run, column] += sides[row, column]
+    return sums

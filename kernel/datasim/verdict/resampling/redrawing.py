@@ -25,6 +25,8 @@ from datasim.verdict.resampling.dependence import Sampled, even_bounds
 from datasim.verdict.resampling.memory import unit_memory
 
 MOST_UNITS = 256
+ENOUGH_UNITS = 128
+"""For independent samples, in which there is no memory to resolve."""
 OUTLINE_CELLS = 512
 
 Sizes = tuple[int, int]
@@ -43,7 +45,7 @@ class Units:
     outline: Callable[[], Array]
     """A row per unit that shows how the recipe's view drifts along the data."""
 
-    @property
+    @functools.cached_property
     def counts(self) -> Indices:
         return np.diff(self.bounds)
 
@@ -84,6 +86,10 @@ class Redrawer(ABC):
     def scorer(self, pool: Sequence[Units]) -> Score:
         """Prepare to score draws from the units of `pool`, numbered in a row."""
 
+    def merged(self, units: Units, count: int) -> Units:
+        """As `count` longer units, if that makes draws cheaper; otherwise as they are."""
+        return units
+
     def distance(self, pool: Sequence[Units], score: Score) -> float:
         """The distance between the two datasets of `pool`, as they are."""
         left = np.repeat([[1, 0]], [len(units) for units in pool], axis=1)
@@ -117,8 +123,7 @@ class Redrawer(ABC):
         values = (yield from execute(self.head, data)).whole()
 
         def outline() -> Array:
-            rows = values.reshape(len(values), -1)
-            rows = rows[:, :: math.ceil(rows.shape[1] / OUTLINE_CELLS)]
+            rows = outlined(values)
             deviations = rows - rows.mean(axis=0)
             sums = [np.add.reduceat(part, bounds[:-1]) for part in (deviations, abs(deviations))]
             return np.asarray(np.hstack(sums) / np.diff(bounds)[:, np.newaxis])
@@ -126,7 +131,13 @@ class Redrawer(ABC):
         return Units(bounds, values, outline)
 
 
-def shares_of(taken: Indices, counts: Indices) -> Array:
+def outlined(values: Array) -> Array:
+    """As rows of a few evenly spaced cells."""
+    rows = values.reshape(len(values), -1)
+    return rows[:, :: math.ceil(rows.shape[1] / OUTLINE_CELLS)]
+
+
+def shares_of(taken: Indices | int, counts: Indices) -> Array:
     samples = taken * counts
     return np.asarray(samples / samples.sum(axis=1, keepdims=True))
 

@@ -21,7 +21,7 @@ from datasim.verdict.resampling.floor import Floor, floor_distances
 from datasim.verdict.resampling.from_samples import FromMoments, FromSamples, FromWeights
 from datasim.verdict.resampling.from_summaries import FromCells, FromSummaries
 from datasim.verdict.resampling.permutation import lay_out, made_alike, permutations, unit_draws
-from datasim.verdict.resampling.redrawing import Redrawer, Score, Units
+from datasim.verdict.resampling.redrawing import ENOUGH_UNITS, MOST_UNITS, Redrawer, Score, Units
 from datasim.verdict.resampling.stretches import Dependence
 
 MOST_FLOOR_DRAWS = 499
@@ -34,45 +34,48 @@ class UnorderedJudge:
     def __init__(self, recipe: str, plan: Plan, real: Sampled, resamples: int, seed: int) -> None:
         self.recipe, self.plan, self.real = recipe, plan, real
         self.resamples, self.seed = resamples, seed
-        self._alone: tuple[Redrawer, Units] | None = None
-        self._floors: dict[int, Array] = {}
+        self._alone: dict[int, tuple[Redrawer, Units]] = {}
+        self._floors: dict[tuple[int, int], Array] = {}
 
     def check(self, other: Sampled) -> Run[Check]:
-        engine, pool = yield from within(self._prepare(other), "running blocks", 0.0, 0.3)
+        most = _most_units(self.real, other)
+        engine, pool = yield from within(self._prepare(other, most), "running blocks", 0.0, 0.3)
         score = engine.scorer(pool)
         check = Check(other.data.name, self.recipe, engine.distance(pool, score))
         yield check
         if len(self.real.data) < 2:
             return check
-        floor = yield from within(self._floor(pool[1].size), "noise floor", 0.3, 0.6)
+        floor = yield from within(self._floor(pool[1].size, most), "noise floor", 0.3, 0.6)
         check = dataclasses.replace(check, floor=Floor.of(floor))
         test = self._test(check, engine, [self.real, other], pool, score)
         return (yield from within(test, "p-value", 0.6, 1.0))
 
-    def _prepare(self, other: Sampled) -> Run[tuple[Redrawer, list[Units]]]:
+    def _prepare(self, other: Sampled, most: int) -> Run[tuple[Redrawer, list[Units]]]:
         if learns(self.plan.stages):
-            engine, real = yield from self._real_under([self.real, other])
+            engine, real = yield from self._real_under([self.real, other], most)
         else:
-            engine, real = yield from self._real_alone()
+            engine, real = yield from self._real_alone(most)
         return engine, [real, (yield from engine.units_of(other))]
 
-    def _real_under(self, teachers: Sequence[Sampled]) -> Run[tuple[Redrawer, Units]]:
+    def _real_under(self, teachers: Sequence[Sampled], most: int) -> Run[tuple[Redrawer, Units]]:
         stages = yield from taught(self.plan.stages, [side.data for side in teachers])
         engine = redrawer(stages, self.plan)
+        engine.most_units = min(engine.most_units, most)
         return engine, (yield from engine.units_of(self.real))
 
-    def _real_alone(self) -> Run[tuple[Redrawer, Units]]:
-        self._alone = self._alone or (yield from self._real_under([self.real]))
-        return self._alone
+    def _real_alone(self, most: int) -> Run[tuple[Redrawer, Units]]:
+        if most not in self._alone:
+            self._alone[most] = yield from self._real_under([self.real], most)
+        return self._alone[most]
 
-    def _floor(self, size: int) -> Run[Array]:
-        if size not in self._floors:
-            engine, units = yield from self._real_alone()
+    def _floor(self, size: int, most: int) -> Run[Array]:
+        if (size, most) not in self._floors:
+            engine, units = yield from self._real_alone(most)
             draws = min(self.resamples, MOST_FLOOR_DRAWS)
-            self._floors[size] = yield from floor_distances(
+            self._floors[size, most] = yield from floor_distances(
                 engine, self.real.data, units, _dependence(self.real, units), size, draws, self.seed
             )
-        return self._floors[size]
+        return self._floors[size, most]
 
     def _test(
         self, check: Check, engine: Redrawer, sides: list[Sampled], whole: list[Units], score: Score
@@ -82,8 +85,6 @@ class UnorderedJudge:
         for at, side in enumerate(alike):
             if len(side.data) < whole[at].size:
                 pool[at] = yield from engine.units(side.data)
-        if pool != whole:
-            score = engine.scorer(pool)
         layout = lay_out(list(map(_dependence, alike, pool)), given)
         draws = permutations(layout.stretches, self.resamples, self.seed)
         if isinstance(engine, FromCells):
@@ -91,6 +92,9 @@ class UnorderedJudge:
             drift = Drift.of(whole, given, cells)
             statistics, weighed = weigh_cells(pool, layout, draws, cells, moments, drift)
             return check.tested(statistics, layout, weighed)
+        pool = list(map(engine.merged, pool, layout.stretches))
+        if pool != whole:
+            score = engine.scorer(pool)
         left = unit_draws(draws, layout, (len(pool[0]), len(pool[1])))
         distances = yield from engine.scores(score, left, 1 - left, (pool[0].size, pool[1].size))
         return check.tested(distances[np.newaxis], layout)
@@ -111,6 +115,12 @@ def redrawer(stages: Stages, plan: Plan) -> Redrawer:
     if first and first.block.components_used(first.before):
         return FromMoments(head, rest, measure, shape)
     return FromSamples(head, rest, measure, shape)
+
+
+def _most_units(real: Sampled, other: Sampled) -> int:
+    """A stretch is a unit of the larger side or more, so unequal sides need finer ones."""
+    small, large = sorted((len(real.data), len(other.data)))
+    return ENOUGH_UNITS if real.reach == other.reach == 1 and large <= 2 * small else MOST_UNITS
 
 
 def _dependence(side: Sampled, units: Units) -> Dependence:
