@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, lars_path_gram
 
+from datasim.core.boosting import boosted_trees
 from datasim.tools.features import FeatureGenerator
+from datasim.tools.features.interactions import interaction_values
+from datasim.tools.features.lars import lasso_weights
 from datasim.tools.features.lasso import ranked
 from datasim.tools.features.linear import fitted, nested_fits
 from datasim.tools.features.shapley import leading, shapley_values
@@ -47,6 +50,27 @@ def test_shapley_values_of_a_product(rng):
     a0, b0, c0 = np.stack([np.roll(x, step, axis=1) for step in range(1, 7)], axis=1)
     exact = [(a - a0) * (b + b0) / 2, (b - b0) * (a + a0) / 2, 2 * (c - c0)]
     assert values == pytest.approx(np.mean(exact, axis=1))
+
+
+@pytest.mark.parametrize("leaves", [2, 5, 40])
+def test_interaction_values_are_shaps(leaves, rng):
+    import shap
+
+    x = rng.normal(size=(7, 2000)).round(1)
+    y = np.sin(x.sum(axis=0)) + x[0] * x[1] * x[2]
+    trees = boosted_trees(x.T, y, rounds=8, num_leaves=leaves)
+    expected = np.triu(shap.TreeExplainer(trees).shap_interaction_values(x.T[:30]), 1)
+    assert interaction_values(trees, x[:, :30]) == pytest.approx(np.moveaxis(expected, 0, 2))
+
+
+@pytest.mark.parametrize("penalty", [0.3, 1e-3, 1e-6])
+def test_the_lasso_is_scikit_learns(penalty, rng):
+    x = rng.normal(size=(40, 5)) @ rng.normal(size=(5, 60)) + 0.3 * rng.normal(size=(40, 60))
+    gram, moments = x @ x.T / 60, x @ (x[0] * x[1] + x[2]) / 60
+    path = lars_path_gram(moments, gram, n_samples=1, alpha_min=penalty, method="lasso")[2]
+    assert lasso_weights(gram, moments, 500, penalty) == pytest.approx(path[:, -1], abs=1e-4)
+    early = min(30, path.shape[1] - 1)
+    assert lasso_weights(gram, moments, early, penalty) == pytest.approx(path[:, early], abs=1e-6)
 
 
 def test_leading():

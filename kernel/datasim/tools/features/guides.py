@@ -8,6 +8,7 @@ from lightgbm import Booster
 
 from datasim.core.boosting import boosted_trees
 from datasim.core.shape import Array
+from datasim.tools.features.interactions import interaction_values
 from datasim.tools.features.shapley import shapley_values
 
 EXPLAINED_ROWS = 200
@@ -26,11 +27,8 @@ def feature_sizes(model: str, x: Array, residual: Array, seed: int) -> Array:
 
 def pair_sizes(x: Array, residual: Array, seed: int) -> Array:
     """The SHAP interaction of each pair of rows, above the diagonal."""
-    import shap
-
-    explainer = shap.TreeExplainer(_trees(x, residual, seed))
-    values = explainer.shap_interaction_values(x.T[:EXPLAINED_ROWS])
-    return np.asarray(np.triu(abs(values).mean(axis=0), 1))
+    values = interaction_values(_trees(x, residual, seed), x[:, :EXPLAINED_ROWS])
+    return np.asarray(abs(values).mean(axis=2))
 
 
 def _trees(x: Array, residual: Array, seed: int) -> Booster:

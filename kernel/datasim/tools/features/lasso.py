@@ -1,9 +1,9 @@
-"""Putting candidates in order: a LARS lasso (Efron et al., 2004) picks, and their gains rank."""
+"""Putting candidates in order: a LARS lasso picks, and their gains rank."""
 
 import numpy as np
-from sklearn.linear_model import lars_path_gram
 
 from datasim.core.shape import Array, Indices
+from datasim.tools.features.lars import lasso_weights
 from datasim.tools.features.linear import solved
 from datasim.tools.features.shapley import count_for
 
@@ -38,16 +38,7 @@ def _picked(gram: Array, moments: Array, steps: int) -> Indices:
     is_used = np.zeros(len(novel), bool)
     for column in moments[novel].T:
         if column.any():
-            *_, weights = lars_path_gram(
-                column / abs(column).max(),
-                ridged,
-                n_samples=1,
-                max_iter=steps,
-                alpha_min=RIDGE,
-                method="lasso",
-                return_path=False,
-            )
-            is_used |= weights != 0
+            is_used |= lasso_weights(ridged, column / abs(column).max(), steps, RIDGE) != 0
     return novel[is_used]
 
 

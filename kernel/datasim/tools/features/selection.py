@@ -1,10 +1,8 @@
 """How many of the candidates to keep, judged on rows that played no part in ranking them."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from datasim.core.shape import Array, Indices
 from datasim.core.workers import in_parallel
@@ -50,10 +48,8 @@ def selected(features: Array, kept: int, goal: Array, most: int, share: float) -
         return np.array([losses(m.scores(held), goal[:, fold::FOLDS]) for m in models])[which]
 
     used = min(FOLDS, -(-ENOUGH_HELD_OUT * FOLDS // rows))
-    # LARS warns when it stops at the limit of precision, by when it has picked plenty.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        table = np.hstack(list(in_parallel(held_out_losses, range(used))))
-        order = order_on(features, goal)
+    table = np.hstack(list(in_parallel(held_out_losses, range(used))))
+    order = order_on(features, goal)
     best = _last_clear_gain(table, NEGLIGIBLE * goal.var())
     return Selection(order, int(counts[best]), table[0].mean(), table[best].mean())
 
