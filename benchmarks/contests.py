@@ -17,7 +17,9 @@ class Input(NamedTuple):
     dtype: str = "float64"
 
     def __str__(self) -> str:
-        return " x ".join(map(str, self.shape)) + ("" if self.dtype == "float64" else ", float32")
+        return " x ".join(map(str, self.shape)) + (
+            "" if self.dtype == "float64" else f", {self.dtype}"
+        )
 
 
 class Inputs(NamedTuple):

@@ -9,7 +9,7 @@ from scipy.spatial import distance
 from sklearn import metrics
 
 from cases import Case
-from contests import VECTORS, Inputs, measures
+from contests import VECTORS, measures
 
 Vector = np.ndarray
 ERRORS = (
@@ -62,4 +62,4 @@ FORMULAS = {
 def cases() -> Iterator[Case]:
     yield from measures("SciPy", SCIPY | ALIKE, VECTORS)
     yield from measures("scikit-learn", {name: getattr(metrics, name) for name in ERRORS}, VECTORS)
-    yield from measures("its formula in NumPy", FORMULAS, Inputs(VECTORS.for_each[1:]))
+    yield from measures("its formula in NumPy", FORMULAS, VECTORS)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import scipy.special
 import scipy.stats
 from sklearn.feature_selection import mutual_info_regression
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.neighbors import KDTree
+from sklearn.preprocessing import scale
 from statsmodels.nonparametric.kde import KDEUnivariate
 
 from cases import Case
@@ -42,6 +44,22 @@ def smooth_gap(*sides: Rows) -> float:
     return abs(first / first[-1] - second / second[-1]).max()
 
 
+def total_correlations(*sides: Rows) -> list[float]:
+    scores = (scipy.special.ndtri(scipy.stats.rankdata(x, axis=0) / (len(x) + 1)) for x in sides)
+    return [np.linalg.slogdet(np.corrcoef(each.T))[1] for each in scores]
+
+
+def inception_scores(*sides: Rows) -> list[float]:
+    chances = (scipy.special.softmax(scale(x), axis=1) for x in sides)
+    return [scipy.stats.entropy(p, p.mean(axis=0), axis=1).mean() for p in chances]
+
+
+INFORMATION = {
+    **dict.fromkeys(
+        ("ctc_multi", "ctcdc_mult", "corexdc_multi", "mutual_mult"), total_correlations
+    ),
+    "incept_multi": inception_scores,
+}
 COVERAGE = {"precision": covered, "recall": lambda a, b: covered(b, a)}
 FROM_NEIGHBOURS = {
     "minfo": lambda *sides: [mutual_info_regression(x[:, :1], x[:, 1]) for x in sides],
@@ -58,3 +76,6 @@ def cases() -> Iterator[Case]:
     yield from measures("scikit-learn", COVERAGE, Inputs([SMALL_TABLE, Input((1000, 24))]))
     pairs = Inputs([Input((50, 2)), Input((500, 2))])
     yield from measures("scikit-learn", FROM_NEIGHBOURS, pairs)
+    yield from measures(
+        "its formula in SciPy", INFORMATION, Inputs([SMALL_TABLE, Input((2000, 24))])
+    )

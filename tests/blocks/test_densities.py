@@ -26,7 +26,7 @@ def test_hist2d_is_numpys(windows):
     assert_allclose(each.mean(axis=0), expected)
 
 
-@pytest.mark.parametrize(("size", "count"), [(50, 128), (400, 128), (400, 3000), (20_000, 100)])
+@pytest.mark.parametrize(("size", "count"), [(50, 128), (400, 128), (2000, 900), (20_000, 100)])
 @pytest.mark.parametrize("decimals", [0, 15])
 def test_kde_is_scipys(size, count, decimals, rng):
     values = rng.gamma(2, size=size).round(decimals)

@@ -12,12 +12,11 @@ REACH = math.sqrt(-2 * math.log(NEGLIGIBLE))
 CELLS_A_BANDWIDTH = 16
 TERMS = 8
 """In cells that narrow, the next term of a bump's Taylor series is under 1e-14 of its peak."""
-FEWEST_GATHERED = 200
 
 
 def bumps(pools: Array, low: Array, high: Array, bandwidth: Array, points: int) -> Array:
     """For each row of `pools`, with its entry of `low`, `high` and `bandwidth`."""
-    add_up = _one_by_one if pools.shape[1] < FEWEST_GATHERED else _gathered
+    add_up = _one_by_one if pools.shape[1] < 2 * points else _gathered
     return add_up(pools, low, high, bandwidth, points)
 
 

@@ -5,7 +5,9 @@ import functools
 import numpy as np
 
 from datasim.blocks.lengthwise import Lengthwise
+from datasim.blocks.magnitudes import rooted
 from datasim.blocks.standard_scores import unit_rows
+from datasim.core.compiled import plain
 from datasim.core.parameters import Integer, param
 from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
@@ -39,7 +41,7 @@ class Spectrum(Lengthwise):
         else:
             parts = _transformed(rows)
             shares = _shares(np.square(parts, out=parts), length, self.bands)
-        out[...] = np.sqrt(shares, out=shares).reshape(len(out), -1, out.shape[1]).mT
+        out[...] = rooted(plain(shares)).reshape(len(out), -1, out.shape[1]).mT
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         if "band" not in cell.at:

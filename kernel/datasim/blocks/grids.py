@@ -1,5 +1,6 @@
 """Blocks that lay values on a grid, which in a comparison is learnt from both sides."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from datasim.blocks.pooling import Pooling
-from datasim.blocks.reshaping import place_of
+from datasim.blocks.transposing import transposed
 from datasim.core.block import Block, Treatment, Weighted
 from datasim.core.compiled import plain
-from datasim.core.errors import MisfitError
 from datasim.core.learner import Learner, Taught
-from datasim.core.parameters import Integer, Label, param
-from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Shape
+from datasim.core.shape import SAMPLE, Array, Shape
 
 NARROWEST = 1e-100
 
@@ -53,12 +52,19 @@ class Gridded(Pooling, Learner[Grid], base=True):
     def apply(self, state: Grid, values: Array, shape: Shape) -> Array:
         return self.counted(self.means(state, values, shape), values.size // self.width(shape))
 
+    def compute(self, values: Array, shape: Shape) -> Array:
+        if self.along:
+            return super().compute(values, shape)
+        columns = self._by_column(values, shape)
+        means = self.on_grid(self._as_pools(columns), self.grid(columns))
+        return self.counted(means, columns.shape[1]).reshape(self.shape(shape).sizes)
+
     def means(self, grid: Grid, values: Array, shape: Shape) -> Array:
         each = grid.repeated(self.kept(shape), self.columns(shape))
         return self.on_grid(self.pools(values, shape), each).reshape(self.shape(shape).sizes)
 
     def width(self, shape: Shape) -> int:
-        return int(np.prod(self.kept(shape).sizes))
+        return math.prod(self.kept(shape).sizes)
 
     def treatment(self, shape: Shape) -> Treatment:
         return Treatment.LEARNS
@@ -71,9 +77,12 @@ class Gridded(Pooling, Learner[Grid], base=True):
 
     def _by_column(self, values: Array, shape: Shape) -> Array:
         if self.columns(shape) not in self.kept(shape):
-            return values.reshape(1, -1)
+            return plain(values).reshape(1, -1)
         at = shape.index(self.columns(shape))
-        return plain(np.moveaxis(values, at, 0)).reshape(values.shape[at], -1)
+        return transposed(values.swapaxes(at, -1).reshape(-1, values.shape[at]))
+
+    def _as_pools(self, columns: Array) -> Array:
+        return columns
 
 
 class _Blending(Taught, Weighted, base=True):
@@ -94,41 +103,8 @@ class _Blending(Taught, Weighted, base=True):
         return self.learner.means(self.state, rows, self.source.sized_like(rows))
 
     def finish(self, summaries: Array, count: int) -> Array:
-        each = int(np.prod(self.source.sizes[1:])) // self.learner.width(self.source)
+        each = math.prod(self.source.sizes[1:]) // self.learner.width(self.source)
         return self.learner.counted(summaries, count * each)
-
-
-class Joint(Gridded, base=True):
-    """A grid over two columns."""
-
-    first: int | str = param(0, "The column along the first axis.", Integer(), Label())
-    second: int | str = param(1, "The column along the second.", Integer(), Label())
-
-    def columns(self, shape: Shape) -> str:
-        return FEATURE if FEATURE in shape else shape.names[-1]
-
-    def plane(self, shape: Shape, side: Axis) -> Shape:
-        if shape.rank < 2 or self.columns(shape) in (SAMPLE, self.along):
-            raise MisfitError("needs rows of at least two columns")
-        self._places(shape)
-        return self.kept(shape).without(self.columns(shape)).appending(side, side)
-
-    def means(self, grid: Grid, values: Array, shape: Shape) -> Array:
-        pair, rest = self._pair(values, shape), shape.without(self.columns(shape))
-        if self.along:
-            pair = np.moveaxis(pair, 1 + rest.index(self.along), -1)
-        pools = pair.reshape(2, -1, pair.shape[-1] if self.along else pair[0].size).swapaxes(0, 1)
-        return self.on_grid(pools, grid).reshape(self.shape(shape).sizes)
-
-    def _by_column(self, values: Array, shape: Shape) -> Array:
-        return self._pair(values, shape).reshape(2, -1)
-
-    def _pair(self, values: Array, shape: Shape) -> Array:
-        at = shape.index(self.columns(shape))
-        return np.array([np.moveaxis(values, at, 0)[place] for place in self._places(shape)])
-
-    def _places(self, shape: Shape) -> list[int]:
-        return [place_of(item, shape[self.columns(shape)]) for item in (self.first, self.second)]
 
 
 def extent(columns: Array) -> tuple[Array, Array]:

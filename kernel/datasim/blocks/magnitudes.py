@@ -3,6 +3,7 @@
 import numpy as np
 
 from datasim.core.block import Block
+from datasim.core.compiled import kernel, plain
 from datasim.core.errors import DataError
 from datasim.core.parameters import FLAG, param
 from datasim.core.quantity import Cell, Quantity
@@ -61,4 +62,23 @@ class Log(Block):
 
 def signed_log(values: Array) -> Array:
     logs = np.abs(values, out=np.empty(values.shape))
-    return np.asarray(np.copysign(np.log1p(logs, out=logs), values, out=logs))
+    _copy_signs(plain(values).ravel(), np.log1p(logs, out=logs).ravel())
+    return logs
+
+
+def rooted(values: Array) -> Array:
+    """Replace contiguous `values` by their roots. NumPy's sqrt takes four times as long."""
+    _take_roots(values.ravel())
+    return values
+
+
+@kernel
+def _take_roots(values: Array) -> None:
+    for at in range(len(values)):
+        values[at] = np.sqrt(values[at])
+
+
+@kernel
+def _copy_signs(source: Array, target: Array) -> None:
+    for at in range(len(source)):
+        target[at] = -target[at] if source[at] < 0 else target[at]

@@ -8,6 +8,8 @@ from datasim.core.compiled import kernel
 from datasim.core.shape import Array
 
 INFINITY_BITS = int(np.float64(np.inf).view(np.int64))
+FIRST_SLOPE = 0.6
+"""A guess: the share of the largest distance by which a percentile grows from 0 to 100."""
 LONGEST_SORTED = 16
 """Up to this length, sorting all pairs beats any search."""
 LONGEST_LISTED = 112
@@ -55,11 +57,16 @@ def _ranked_pairs(series: Array, dimension: int, delay: int, rank: int, walks: b
             _list_pairs(values, dimension, delay, listed)
             high = _count_listed(listed, np.inf)[1]
         low, beyond, under_low, up_to_high, trials = 0.0, np.inf, 0, pairs, 0
+        latest, reached, slope = 0.0, 0, high * FIRST_SLOPE / pairs
         while low < high and up_to_high > rank + 1:
-            # Interpolation is quick on smooth data; halving bounds the time on any other.
-            share = 0.5 if trials % 4 == 3 else (rank + 1 - under_low) / (up_to_high - under_low)
-            trial = low + (high - low) * share
-            trial = trial if trial < high else low
+            # The secant is quick on smooth data; halving bounds the time on any other.
+            trial = latest + (rank + 1 - reached) * slope
+            if trials % 8 == 7 or not low <= trial < high:
+                share = (
+                    0.5 if trials % 4 == 3 else (rank + 1 - under_low) / (up_to_high - under_low)
+                )
+                trial = low + (high - low) * share
+                trial = trial if trial < high else low
             count, within, outside = (
                 _count_sorted(values, trial) if walks else _count_listed(listed, trial)
             )
@@ -67,6 +74,9 @@ def _ranked_pairs(series: Array, dimension: int, delay: int, rank: int, walks: b
                 high, up_to_high, beyond = within, count, outside
             else:
                 low, under_low = outside, count
+            if abs(count - reached) > 3:
+                slope = (trial - latest) / (count - reached)
+            latest, reached = (within, count) if count > rank else (outside, count + 1)
             trials += 1
         ranked[0, row] = high
         ranked[1, row] = beyond if up_to_high == rank + 1 else high

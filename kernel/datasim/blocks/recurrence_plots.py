@@ -1,14 +1,13 @@
-"""Recurrence plots, single and joint."""
+"""Recurrence plots."""
 
 import numpy as np
 
 from datasim.blocks.encoding import Encoder, counted
 from datasim.blocks.pair_distances import distance_percentile
-from datasim.core.block import Treatment
-from datasim.core.compiled import kernel, plain
+from datasim.core.compiled import kernel
 from datasim.core.errors import MisfitError
-from datasim.core.parameters import AxisName, Choice, Integer, Number, Several, Share, param
-from datasim.core.shape import FEATURE, SAMPLE, Array, Shape
+from datasim.core.parameters import Choice, Integer, Number, Share, param
+from datasim.core.shape import Array
 
 PERCENTAGE = Number(0, 100)
 THRESHOLD = (Number(0, above=True), Choice("point", "distance"))
@@ -41,85 +40,13 @@ class Recurrence(Encoder):
     delay: int | float = DELAY
 
     def side(self, length: int) -> int:
-        return _state_count(length, self.dimension, self.delay)
+        return state_count(length, self.dimension, self.delay)
 
     def encode(self, series: Array, images: Array) -> None:
-        _plot(series, self.dimension, self.delay, self.threshold, self.percentage, images)
+        plot(series, self.dimension, self.delay, self.threshold, self.percentage, images)
 
 
-class JointRecurrence(Encoder):
-    """Multiply the recurrence plots of all features into one image.
-
-    `percentage` and `threshold` also take a list, with one entry per feature. Equal to pyts's
-    JointRecurrencePlot.
-
-    Shape: (..., step, feature) -> (..., step, step2)
-    Formula: y[i, j] = the product over features f of recurrence(x[:, f])[i, j]
-    Source: Romano, Thiel, Kurths and von Bloh, Multivariate recurrence plots, 2004.
-    Example: joint_recurrence(percentage=50) | mean | euclidean
-    """
-
-    always_finite = False  # The product of many distances can overflow.
-
-    percentage: float | tuple[float, ...] | None = param(
-        None, PERCENTAGE_HELP, PERCENTAGE, Several(PERCENTAGE)
-    )
-    threshold: Threshold | tuple[Threshold, ...] = param(
-        None, THRESHOLD_HELP, *THRESHOLD, Several(*THRESHOLD, Choice(None))
-    )
-    dimension: int | float = DIMENSION
-    delay: int | float = DELAY
-    across: str | None = param(
-        None, "Axis to multiply over: feature if free, else the last other one.", AxisName()
-    )
-
-    def side(self, length: int) -> int:
-        return _state_count(length, self.dimension, self.delay)
-
-    def shape(self, shape: Shape) -> Shape:
-        across = shape[self._across(shape)]
-        for setting in (self.percentage, self.threshold):
-            if isinstance(setting, tuple) and len(setting) != across.size:
-                raise MisfitError(
-                    f"has a list for {len(setting)} features",
-                    f"Give {across.size} entries, or one value for all.",
-                )
-        return self.changed(along=self.axis(shape).name)._encoded(shape.without(across.name))
-
-    def treatment(self, shape: Shape) -> Treatment:
-        return Treatment.IN_ORDER if self.across == SAMPLE else super().treatment(shape)
-
-    def series(self, values: Array, shape: Shape) -> Array:
-        """A matrix of series for each feature."""
-        places = (shape.index(self._across(shape)), self.position(shape))
-        moved = np.moveaxis(values, places, (0, -1))
-        return plain(moved).reshape(len(moved), -1, moved.shape[-1])
-
-    def encode(self, series: Array, images: Array) -> None:
-        images[...] = 1.0
-        plots = np.empty_like(images)
-        for at, feature in enumerate(series):
-            threshold = self.threshold[at] if isinstance(self.threshold, tuple) else self.threshold
-            share = self.percentage[at] if isinstance(self.percentage, tuple) else self.percentage
-            if threshold is None and isinstance(self.threshold, tuple):
-                share = None
-            _plot(feature, self.dimension, self.delay, threshold, share, plots)
-            images *= plots
-
-    def _encoded(self, shape: Shape) -> Shape:
-        return super().shape(shape)
-
-    def _across(self, shape: Shape) -> str:
-        along = self.axis(shape).name
-        if self.across == along:
-            raise MisfitError("needs two different axes", "Change along or across.")
-        free = shape.without(SAMPLE, along).names
-        if not (self.across or free):
-            raise MisfitError("needs several series in each sample", "Use recurrence for one.")
-        return self.across or (FEATURE if FEATURE in free else free[-1])
-
-
-def _state_count(length: int, dimension: int | float, delay: int | float) -> int:
+def state_count(length: int, dimension: int | float, delay: int | float) -> int:
     reach = (counted(dimension, length) - 1) * counted(delay, length)
     if reach >= length:
         raise MisfitError(
@@ -128,7 +55,7 @@ def _state_count(length: int, dimension: int | float, delay: int | float) -> int
     return length - reach
 
 
-def _plot(
+def plot(
     series: Array,
     dimension: int | float,
     delay: int | float,

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from datasim.blocks.magnitudes import rooted
 from datasim.blocks.relations import ColumnPairs
+from datasim.blocks.transposing import transposed
 from datasim.core.block import AxisBlock, Weighted
 from datasim.core.compiled import loose_kernel, plain
 from datasim.core.errors import MisfitError
@@ -37,7 +39,7 @@ class Kernel(ColumnPairs, Weighted):
             return rows.T @ rows / len(rows)
         sums = np.empty((1, rows.shape[1], rows.shape[1]))
         _sum_gaps(
-            plain(rows.T)[np.newaxis], SIZES if self.kind == "laplacian" else CHI_SQUARES, sums
+            transposed(rows)[np.newaxis], SIZES if self.kind == "laplacian" else CHI_SQUARES, sums
         )
         return np.asarray(sums[0] / len(rows))
 
@@ -72,7 +74,7 @@ class RowDistances(AxisBlock, base=True):
         stacked = out.reshape(-1, *out.shape[-2:])
         rows = np.moveaxis(values, self.position(shape), out.ndim - 2)
         _sum_gaps(plain(rows).reshape(*stacked.shape[:2], -1), gap, stacked)
-        return np.sqrt(out, out=out) if gap == SQUARES else out
+        return rooted(out) if gap == SQUARES else out
 
 
 class Pairwise(RowDistances):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from datasim.blocks.bumps import bumps
-from datasim.blocks.grids import NARROWEST, Grid, Gridded, Joint, extent
+from datasim.blocks.grids import NARROWEST, Grid, Gridded, extent
+from datasim.blocks.joint_grids import Joint
 from datasim.core.moments import stacked_moments
 from datasim.core.parameters import Integer, Number, param
 from datasim.core.shape import Array, Axis, Shape

@@ -1,12 +1,11 @@
 """How every two columns of a table go together."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from datasim.blocks.marks import level_table, looked_up
-from datasim.blocks.tables import Structure, level_rule, present, quantile_edges
+from datasim.blocks.rank_scores import Score, scored
+from datasim.blocks.tables import Structure, level_rule, present
 from datasim.blocks.transposing import transposed
 from datasim.core.columns import commonest
 from datasim.core.compiled import loose_kernel, plain
@@ -15,31 +14,9 @@ from datasim.core.phrases import listed, two_places
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Indices, Shape
 
-RANK_BINS = 128
 MOST_LEVELS = 8
 MOST_SCORES = 160
 MOST_PAIRS = 10_000
-
-
-class Score(NamedTuple):
-    """A column as ranks, or one level of a category as a mark; either of mean 0 and spread 1."""
-
-    column: int
-    level: float | None
-    edges: Array
-    by_bin: Array
-
-    @classmethod
-    def of_ranks(cls, column: int, rising: Array) -> "Score":
-        edges = np.unique(quantile_edges(rising, np.arange(1, RANK_BINS) / RANK_BINS))
-        counts = np.diff(rising.searchsorted(edges, "right"), prepend=0, append=len(rising))
-        return cls(column, None, edges, _standard_ranks(counts / len(rising)))
-
-    @classmethod
-    def of_level(cls, column: int, known: Array, level: float) -> "Score":
-        share = np.count_nonzero(known == level) / len(known)
-        absent, there = _standard_ranks(np.array([1 - share, share]))
-        return cls(column, level, *level_table(np.array([level]), there, absent))
 
 
 class PairState(NamedTuple):
@@ -77,7 +54,7 @@ class Pairs(Structure, FusedLearner[PairState]):
             else:
                 levels = np.resize(commonest(known)[0], count)
                 scores += [Score.of_level(at, known, level) for level in levels]
-        table = _scored(columns, scores)
+        table = scored(columns, scores)
         # Rounding lets columns that are copies of each other cancel exactly.
         products = np.round(table @ table.T / len(values), 12)
         owners = np.array([score.column for score in scores])
@@ -88,10 +65,10 @@ class Pairs(Structure, FusedLearner[PairState]):
 
     def apply(self, state: PairState, values: Array, shape: Shape) -> Array:
         each_row = np.arange(len(values) + 1)
-        return _moments(_scored(transposed(values), state.scores), *state[1:], each_row)[:, 0]
+        return _moments(scored(transposed(values), state.scores), *state[1:], each_row)[:, 0]
 
     def moments(self, state: PairState, values: Array, shape: Shape, bounds: Indices) -> Array:
-        return _moments(_scored(transposed(values), state.scores), *state[1:], bounds)
+        return _moments(scored(transposed(values), state.scores), *state[1:], bounds)
 
     def learnt_quantity(self, state: PairState, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         pair, axis = cell.at.get("pair", 0), self.columns(shape)
@@ -100,7 +77,7 @@ class Pairs(Structure, FusedLearner[PairState]):
 
         def correlation(rows: Array) -> float:
             rows = rows[~np.isnan(rows[:, [score.column for score in both]]).any(axis=1)]
-            ranks = _scored(plain(rows.T), both)
+            ranks = scored(plain(rows.T), both)
             varies = len(rows) and np.ptp(ranks, axis=1).all()
             return float(np.corrcoef(*ranks).flat[1]) if varies else 0.0
 
@@ -115,16 +92,6 @@ class Pairs(Structure, FusedLearner[PairState]):
         spare = (MOST_SCORES - axis.size) // max(sum(map(bool, levels)), 1)
         most = min(MOST_LEVELS, max(1, 1 + spare))
         return [1 if count <= 2 else min(count, most) for count in levels]
-
-
-def _standard_ranks(shares: Array) -> Array:
-    ranks = np.cumsum(shares) - shares / 2 - 0.5
-    spread = np.sqrt(shares @ ranks**2)
-    return np.asarray(ranks / spread if spread > 1e-9 else 0 * ranks)
-
-
-def _scored(columns: Array, scores: Sequence[Score]) -> Array:
-    return np.array([looked_up(columns[s.column], s.edges, s.by_bin, 0.0) for s in scores])
 
 
 @loose_kernel

@@ -11,6 +11,8 @@ WIDEST_GRAM = 500
 """Up to this width the Gram matrix is made at once."""
 COLUMNS_A_PASS = 100
 """Making it takes about as long as one pass over the matrix for this many of its columns."""
+FLAT = 1e-3
+"""An error still above this share says that the spectrum is too flat to converge soon."""
 SETTLED = 1e-10
 ROUNDING = 1e-14
 BAND_BYTES = 1 << 19
@@ -41,6 +43,8 @@ def gram_pairs(tall: Array, count: int) -> tuple[Array, Array]:
                 errors = np.linalg.norm(images.T @ mixtures - basis.T @ mixtures * squares, axis=0)
                 if np.all(errors <= SETTLED * squares + ROUNDING * squares[0]):
                     return squares, basis.T @ mixtures
+                if width <= WIDEST_GRAM and errors[-1] > FLAT * squares[-1]:
+                    break
                 next_look += 1 + step // 4
             # A trace of noise gives new directions once those of a low rank are used up.
             block = image / (abs(image).max() or 1.0) + ROUNDING**1.5 * rng.random(image.shape)

@@ -24,6 +24,7 @@ from datasim.datagene.images import (
     array_3d_to_rgb_image,
     array_4d_to_rgba_image,
 )
+from datasim.datagene.panels import heat_maps, line_chart
 from datasim.recipe.execution import execute
 from datasim.recipe.recipe import Recipe
 from datasim.report.charts import Chart
@@ -51,7 +52,6 @@ Feature = str | int
 MOST_PANELS = 12
 MOST_PAIRED = 6
 MOST_DOTS = 1000
-PANEL = 2.6
 
 
 def plot_gramian(datasets: Datasets, feature: Feature = 0) -> Chart:
@@ -73,19 +73,19 @@ def plot_correlation_matrix(datasets: Datasets) -> Chart:
     """The correlations between features, over all samples and steps."""
     sides = _sides(datasets)
     matrices = {name: Recipe("corr").transform(_rows(side)).values for name, side in sides.items()}
-    return _heat_maps("Correlations between features", matrices, _names(sides), (-1, 1))
+    return heat_maps("Correlations between features", matrices, _names(sides), (-1, 1))
 
 
 def plot_signature(datasets: Datasets, feature: Feature = 0) -> Chart:
     """The mean lead-lag signature of one feature's windows, in real standard deviations."""
     name, curves = _of_feature(datasets, feature, "signature | mean")
-    return _lines(f"Mean signature of {name}", curves, "term", "mean")
+    return line_chart(f"Mean signature of {name}", curves, "term", "mean")
 
 
 def plot_chord_length(datasets: Datasets, feature: Feature = 0) -> Chart:
     """How long one feature stays on one side of its window's mean."""
     name, curves = _of_feature(datasets, feature, "chords(longest=24) | mean")
-    return _lines(f"Chord lengths of {name}", curves, "length of the run", "share of steps")
+    return line_chart(f"Chord lengths of {name}", curves, "length of the run", "share of steps")
 
 
 def plot_histogram(datasets: Datasets, bins: int = 30) -> Chart:
@@ -165,31 +165,4 @@ def _of_feature(datasets: Datasets, feature: Feature, recipe: str) -> tuple[str,
 def _fields(caption: str, datasets: Datasets, feature: Feature, recipe: str) -> Chart:
     name, fields = _of_feature(datasets, feature, recipe)
     values = np.array(list(fields.values()))
-    return _heat_maps(f"{caption} of {name}", fields, [], (values.min(), values.max()))
-
-
-def _heat_maps(
-    caption: str, matrices: Mapping[str, Array], labels: Sequence[str], limits: tuple[float, float]
-) -> Chart:
-    def draw(figure: Figure) -> None:
-        row = figure.subplots(1, len(matrices), sharey=True, squeeze=False)[0]
-        for axes, (name, matrix) in zip(row, matrices.items(), strict=True):
-            colours = "RdBu_r" if labels else "viridis"
-            image = axes.imshow(matrix, colours, vmin=limits[0], vmax=limits[1], aspect="auto")
-            axes.set(title=name, xlabel="" if labels else STEP)
-            if 0 < len(labels) <= 2 * MOST_PANELS:
-                axes.set_xticks(range(len(labels)), labels, rotation=90)
-                axes.set_yticks(range(len(labels)), labels)
-        figure.colorbar(image, ax=row, shrink=0.8)
-        figure.suptitle(caption)
-
-    return Chart(caption, draw, (PANEL * len(matrices) + 1, PANEL + (1.2 if labels else 0.5)))
-
-
-def _lines(caption: str, curves: Mapping[str, Array], across: str, up: str) -> Chart:
-    def draw(figure: Figure) -> None:
-        axes = figure.add_subplot(title=caption, xlabel=across, ylabel=up)
-        lines = [axes.plot(np.arange(len(y)) + 1, y, marker=".")[0] for y in curves.values()]
-        axes.legend(lines, list(curves))
-
-    return Chart(caption, draw)
+    return heat_maps(f"{caption} of {name}", fields, [], (values.min(), values.max()))

@@ -5,6 +5,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from datasim.blocks.magnitudes import rooted
 from datasim.core.compiled import kernel
 from datasim.core.parameters import Number, param
 from datasim.core.shape import Array
@@ -72,7 +73,7 @@ class Hellinger(Divergence):
     range = (0.0, 1.0)
 
     def between_shares(self, p: Array, q: Array) -> Array:
-        return np.asarray(np.sqrt(gaps(np.sqrt(p, out=p), np.sqrt(q, out=q)).squares / 2))
+        return np.asarray(np.sqrt(gaps(rooted(p), rooted(q)).squares / 2))
 
 
 class JensenShannonDivergence(Divergence):

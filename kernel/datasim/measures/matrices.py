@@ -1,6 +1,5 @@
 """Distances that read a matrix by its columns or by its rows."""
 
-import functools
 import math
 
 import numpy as np
@@ -8,9 +7,11 @@ import numpy as np
 from datasim.core.compiled import loose_kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.measure import Measure
-from datasim.core.shape import Array, Indices, Shape
+from datasim.core.shape import Array, Shape
 from datasim.measures.pointwise import Correlation
 
+CELLS = 4
+"""Squares added up before their sum is stored."""
 TILE = 64
 """Rows that one row is measured against at once, with SIMD."""
 
@@ -53,35 +54,41 @@ class DirectedHausdorff(MatrixMeasure):
         return shape.names[0]
 
     def compute(self, left: Array, right: Array, shape: Shape) -> float:
-        # Neighbours in order are often neighbours in space, so strides make early drops likelier.
-        others = right[_spread(len(right), -(-len(right) // TILE) * TILE)]
-        tiles = plain(others.reshape(-1, TILE, right.shape[1]).mT)
-        return math.sqrt(_loneliest(plain(left), _spread(len(left), len(left)), tiles))
+        width = -(-left.shape[1] // CELLS) * CELLS
+        rows = _spread(left, len(left), width)
+        tiles = _spread(right, -(-len(right) // TILE) * TILE, width).reshape(-1, TILE, width)
+        return math.sqrt(_loneliest(rows, plain(tiles.mT)))
 
 
-@functools.lru_cache(maxsize=4)
-def _spread(count: int, length: int) -> Indices:
-    """A walk of this length in wide strides, which visits each of `count` places."""
-    stride = max(1, int(count * 0.618))
-    while math.gcd(stride, count) > 1:
+def _spread(matrix: Array, height: int, width: int) -> Array:
+    """Its rows in wide strides, repeated up to `height` and filled up with zeros to `width`.
+
+    Neighbours in order are often neighbours in space, so strides make early drops likelier.
+    """
+    stride, rows = max(1, int(len(matrix) * 0.618)), np.zeros((height, width))
+    while math.gcd(stride, len(matrix)) > 1:
         stride -= 1
-    return np.arange(length) * stride % count
+    rows[:, : matrix.shape[1]] = matrix[np.arange(height) * stride % len(matrix)]
+    return rows
 
 
 @loose_kernel
-def _loneliest(rows: Array, order: Indices, tiles: Array) -> float:
+def _loneliest(rows: Array, tiles: Array) -> float:
     """A row is dropped as soon as a tile holds a neighbour nearer than the loneliest so far."""
     loneliest, squares = 0, np.empty(tiles.shape[2])
     # Squares order as their bits do, and only the least of integers compiles to SIMD.
     bits = squares.view(np.int64)
-    for row in order:
+    for row in range(len(rows)):
         nearest = np.iinfo(np.int64).max
         for tile in range(len(tiles)):
             squares[:] = 0.0
-            for cell in range(rows.shape[1]):
-                value = rows[row, cell]
+            for cell in range(0, rows.shape[1], CELLS):
                 for at in range(len(squares)):
-                    squares[at] += (value - tiles[tile, cell, at]) ** 2
+                    total = squares[at]
+                    for more in range(CELLS):
+                        place = np.uint64(cell + more)
+                        total += (rows[row, place] - tiles[tile, place, at]) ** 2
+                    squares[at] = total
             for at in range(len(bits)):
                 nearest = min(nearest, bits[at])
             if nearest <= loneliest:
