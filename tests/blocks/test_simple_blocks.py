@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from statsmodels.tsa.stattools import acf
 
-from datasim import Recipe, RecipeError
+from datasim import Recipe, RecipeError, blocks
+from datasim.core.moments import piece_moments
 from helpers import transform
 
 
@@ -72,3 +73,20 @@ def test_select_and_labels(rng):
     assert_allclose(result, frame[["c", "a"]].corr())
     with pytest.raises(RecipeError, match=r"asks for the feature 'B'.*Did you mean b\?"):
         Recipe('select("B")').check(frame)
+
+
+@pytest.mark.parametrize("width", [1, 5, 70, 300])
+def test_pieces_are_summarised_as_numpy_would(width, rng):
+    rows, bounds = rng.standard_normal((500, width)), np.array([0, 1, 34, 67, 500])
+    pieces = np.split(rows, bounds[1:-1])
+    for name in ("mean", "min", "max"):
+        expected = [getattr(piece, name)(axis=0) for piece in pieces]
+        assert_allclose(getattr(blocks, name)().summarise_pieces(rows, bounds), expected)
+    assert_allclose(piece_moments(rows, bounds), [(p.mean(axis=0), p.var(axis=0)) for p in pieces])
+
+
+def test_a_wild_first_value_costs_the_variance_no_digits(rng):
+    column = np.append(1e9, rng.standard_normal(200_000))
+    assert piece_moments(column, np.array([0, len(column)]))[0, 1] == pytest.approx(
+        column.var(), rel=1e-11
+    )

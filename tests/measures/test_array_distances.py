@@ -9,7 +9,7 @@ from scipy.spatial import distance as reference
 from scipy.spatial import procrustes
 from sklearn import metrics
 
-from datasim import Recipe, measures
+from datasim import Recipe, Shape, measures
 
 
 def between(measure, first, second):
@@ -177,3 +177,29 @@ def test_images_share_one_scale(rng):
     gaps = np.subtract(*(image.histogram() for image in images))
     assert between("image_histogram", first, second) == pytest.approx(np.sqrt(np.mean(gaps**2)))
     assert between("ssim", first, 3 * first) > 0.3
+
+
+@pytest.mark.parametrize(("shape", "pixel"), [((7, 7), (1, 1)), ((3, 40), (3, 1))])
+def test_ssim_of_small_images_far_from_zero(shape, pixel, rng):
+    from skimage.metrics import structural_similarity
+
+    both = rng.random((2, *shape))
+    enlarged = (np.kron(side - both.min(), np.ones(pixel)) for side in both)
+    expected = 1 - structural_similarity(*enlarged, data_range=np.ptp(both))
+    assert between("ssim", *(1e6 + both)) == pytest.approx(expected)
+
+
+def test_hausdorff_over_many_rows(rng):
+    first, second = rng.standard_normal((500, 7)), rng.standard_normal((333, 7))
+    expected = reference.directed_hausdorff(first, second)[0]
+    assert between("directed_hausdorff", first, second) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["correlation", "yule", "hellinger", "bray", "chi2", "r2_score"])
+def test_a_stack_of_draws_is_measured_pair_by_pair(name, rng):
+    lefts, rights = rng.standard_normal((2, 5, 30))
+    lefts[1], rights[2] = 0, lefts[2]
+    found = Recipe(name)[0].compute_many(lefts, rights, Shape.of(cell=30))
+    assert found == pytest.approx(
+        [between(name, *pair) for pair in zip(lefts, rights, strict=True)]
+    )

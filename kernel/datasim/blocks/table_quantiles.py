@@ -45,7 +45,9 @@ class Distribution(TableBlock, FusedLearner[Array]):
 
     def apply(self, state: Array, values: Array, shape: Shape) -> Array:
         steps = plain(values).reshape(len(values), -1, values.shape[-1])
-        return _shares_at_most(steps, np.array(self.ordered(shape)), state[0], state[1])
+        shares = np.empty((len(values), *state[0].shape))
+        _shares_at_most(steps, np.array(self.ordered(shape)), state[0], state[1], shares)
+        return shares
 
     def moments(self, state: Array, values: Array, shape: Shape, bounds: Indices) -> Array:
         if values.ndim > 2:
@@ -69,10 +71,11 @@ class Distribution(TableBlock, FusedLearner[Array]):
 
 
 @kernel
-def _shares_at_most(steps: Array, columns: Indices, edges: Array, usual: Array) -> Array:
+def _shares_at_most(
+    steps: Array, columns: Indices, edges: Array, usual: Array, shares: Array
+) -> None:
     """Only tables, which have one step, can have gaps."""
     count, length, _ = steps.shape
-    shares = np.empty((count, len(columns), edges.shape[1]))
     if length == 1:
         for sample in range(count):
             for at in range(len(columns)):
@@ -81,7 +84,7 @@ def _shares_at_most(steps: Array, columns: Indices, edges: Array, usual: Array) 
                     shares[sample, at, edge] = (
                         usual[at, edge] if np.isnan(value) else 1.0 * (value <= edges[at, edge])
                     )
-        return shares
+        return
     series = np.empty((len(columns), length))
     for sample in range(count):
         for at in range(len(columns)):
@@ -94,7 +97,6 @@ def _shares_at_most(steps: Array, columns: Indices, edges: Array, usual: Array) 
                 for step in range(length):
                     below += series[at, step] <= limit
                 shares[sample, at, edge] = below / length
-    return shares
 
 
 @kernel

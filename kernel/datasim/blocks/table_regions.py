@@ -63,10 +63,10 @@ class Regions(Structure, FusedLearner[Splits]):
         return Splits(drawn, ~np.isin(drawn, self.ordered(shape)), limits)
 
     def apply(self, state: Splits, values: Array, shape: Shape) -> Array:
-        return _count_leaves(transposed(values), *state, np.arange(len(values) + 1))
+        return self._counts(state, values, np.arange(len(values) + 1))
 
     def moments(self, state: Splits, values: Array, shape: Shape, bounds: Indices) -> Array:
-        return mark_moments(_count_leaves(transposed(values), *state, bounds), bounds)
+        return mark_moments(self._counts(state, values, bounds), bounds)
 
     def learnt_quantity(self, state: Splits, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         axis, leaves = self.columns(shape), 1 << self.depth
@@ -86,14 +86,23 @@ class Regions(Structure, FusedLearner[Splits]):
         features = tuple(map(axis.label, columns))
         return Quantity(phrase, features, percent, columns=columns, role="secondary")
 
+    def _counts(self, state: Splits, values: Array, bounds: Indices) -> Array:
+        counts = np.zeros((len(bounds) - 1, self.trees << self.depth))
+        _count_leaves(transposed(values), *state, bounds, counts)
+        return counts
+
 
 @kernel
 def _count_leaves(
-    by_column: Array, columns: Indices, is_level: Mask, limits: Array, bounds: Indices
-) -> Array:
-    """How many rows of each piece end in each leaf of each tree."""
+    by_column: Array,
+    columns: Indices,
+    is_level: Mask,
+    limits: Array,
+    bounds: Indices,
+    counts: Array,
+) -> None:
+    """Count how many rows of each piece end in each leaf of each tree."""
     (trees, depth), rows = columns.shape, by_column.shape[1]
-    counts = np.zeros((len(bounds) - 1, trees << depth))
     nodes, starts, piece = np.empty(RUN, np.uint32), np.empty(RUN, np.int64), 0
     for top in range(0, rows, RUN):
         size = min(RUN, rows - top)
@@ -113,4 +122,3 @@ def _count_leaves(
             leaves = counts.ravel()[tree << depth :]
             for at in range(size):
                 leaves[np.uint64(starts[at] + nodes[at])] += 1
-    return counts

@@ -11,7 +11,7 @@ WIDEST_GRAM = 500
 """Up to this width the Gram matrix is made at once."""
 COLUMNS_A_PASS = 100
 """Making it takes about as long as one pass over the matrix for this many of its columns."""
-FLAT = 1e-3
+FLAT = 0.02
 """An error still above this share says that the spectrum is too flat to converge soon."""
 SETTLED = 1e-10
 ROUNDING = 1e-14

@@ -10,6 +10,8 @@ from datasim.measures.information import Information
 from datasim.measures.neighbours import kth_smallest
 
 NEIGHBOURS = 3
+TIE = 1e-9
+"""Equal gaps differ by rounding once the columns are scaled."""
 
 
 class FromNeighbours(Information, base=True):
@@ -57,7 +59,7 @@ class Minfo(FromNeighbours):
         from scipy.special import digamma
 
         first, second = (_largest_gaps(plain(half)) for half in np.array_split(rows.T, 2))
-        reach = kth_smallest(np.maximum(first, second), k)[:, np.newaxis]
+        reach = kth_smallest(np.maximum(first, second), k)[:, np.newaxis] * (1 - TIE)
         nearer = digamma(np.sum(first < reach, axis=1)) + digamma(np.sum(second < reach, axis=1))
         return max(0.0, float(digamma(k) + digamma(len(rows)) - nearer.mean()))
 
