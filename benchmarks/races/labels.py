@@ -25,7 +25,7 @@ def labelled(rows: int, width: int, dtype: type) -> tuple[np.ndarray, np.ndarray
 
 def race(name: str, x: np.ndarray, y: np.ndarray, permutations: int, note: str = "") -> Case:
     return Case(
-        f"`label_quality`, {name}, {permutations} permutations",
+        f"`label_quality`, {name}, permutations={permutations}",
         size_of(x, note),
         "scikit-learn loop",
         partial(datasim.label_quality, x, y, name, permutations=permutations),
@@ -38,7 +38,7 @@ def suspects(x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
 
 
 def cases() -> Iterator[Case]:
-    """The loop would take hours at the default 100 permutations. Fewer favour it, not us."""
+    """The loop would take hours at the default 100 permutations. Fewer favour it."""
     cancer, digits = (load(return_X_y=True) for load in (load_breast_cancer, load_digits))
     long, wide = labelled(4000, 8, np.float32), labelled(400, 100, np.float64)
     for name in MODELS:

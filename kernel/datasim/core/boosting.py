@@ -44,7 +44,7 @@ def boosted_trees(
         "verbose": -1,
     }
     data = lightgbm.Dataset(x, y, categorical_feature=list(categories))
-    return lightgbm.train(objective | fixed | settings, data, rounds)
+    return lightgbm.train(objective | fixed | settings, data, rounds, keep_training_booster=True)
 
 
 def chances_of_second(
@@ -54,6 +54,7 @@ def chances_of_second(
     folds: int = 3,
     categories: Sequence[int] = (),
     rounds: int = 100,
+    **settings: object,
 ) -> tuple[Array, Array]:
     """For each row of both matrices, the out-of-fold probability that it is of the second."""
     rng = np.random.default_rng(seed)
@@ -64,7 +65,7 @@ def chances_of_second(
     def predict(held: int) -> None:
         test = fold == held
         if test.any() and len(np.unique(y[~test])) == 2:
-            model = boosted_trees(x[~test], y[~test], 2, seed, rounds, categories)
+            model = boosted_trees(x[~test], y[~test], 2, seed, rounds, categories, **settings)
             chances[test] = model.predict(x[test], num_threads=1)
 
     list(in_parallel(predict, range(folds)))

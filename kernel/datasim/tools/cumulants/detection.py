@@ -107,12 +107,12 @@ def _peeling(white: Array, beta: float, r: int) -> Run[tuple[Array, Array]]:
     while True:
         rows = Unfolding.of_packed(cumulants_of(moments[:, np.newaxis], sets)[:, 0], width, 4).rows
         leading = np.linalg.eigh(rows.T @ rows).eigenvectors[:, -r:]
-        projections = (leading.T @ white.T)[:, kept]
+        projections = (leading.T @ white.T).take(kept, axis=1)
         medians = np.median(projections, axis=1)
         deviations = abs(projections - medians[:, np.newaxis])
         spreads = _robust_spreads(deviations)
         flagged = (deviations > beta * spreads[:, np.newaxis]).any(axis=0)
-        earlier, kurtosis = kurtosis, _kurtosis_norm(projections[:, ~flagged])
+        earlier, kurtosis = kurtosis, _kurtosis_norm(projections.compress(~flagged, axis=1))
         if earlier - kurtosis <= LEAST_FALL * kurtosis:
             break
         directions.append(leading / spreads)

@@ -70,20 +70,23 @@ class HeldCorrection:
     ) -> None:
         model, kept = fitted(features, goal), slopes.shape[1]
         of_new = model.weights[0, kept:]
-        self._slopes, self._weights = slopes, np.append(-of_new @ slopes, of_new)
-        added, left = self._added(features), goal - model.scores(features)
+        self._slopes = slopes
+        self._weights = np.array([model.weights[0], np.append(-of_new @ slopes, of_new)])
+        added, left = self._predicted(features)[1], goal - model.scores(features)
         # Formulas that explain nearly everything are a law, and are trusted further.
         margin = CORRECTION_MARGIN * added.var() / max(left.var(), EXACT * goal.var())
         used = {column for term in terms[kept:] for column in term.columns}
         self._envelope = Envelope(columns, used, added, float(margin))
 
     def apply(self, columns: Array, features: Array) -> None:
-        added, kept = self._added(features), self._slopes.shape[1]
+        (whole, added), kept = self._predicted(features), self._slopes.shape[1]
         allowed = self._envelope.held(columns, added)
-        rows = np.flatnonzero((allowed != added) & (added != 0))
+        # What brings a wild plain prediction back towards the mean is left alone.
+        rows = np.flatnonzero((allowed != added) & (abs(whole) > abs(whole - added)))
         shares = (allowed[rows] / added[rows]).clip(0, 1)
         straight = np.einsum("fp,ps->fs", self._slopes, features[:kept, rows])
         features[kept:, rows] = straight + shares * (features[kept:, rows] - straight)
 
-    def _added(self, features: Array) -> Array:
-        return np.asarray(np.einsum("f,fs->s", self._weights, features))
+    def _predicted(self, features: Array) -> Array:
+        """The prediction less its mean, and the part of it that the new features add."""
+        return np.asarray(np.einsum("of,fs->os", self._weights, features))

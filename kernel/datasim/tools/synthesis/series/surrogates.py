@@ -4,10 +4,14 @@ import math
 
 import numpy as np
 
+from datasim.core.moments import centred
 from datasim.data.loading import Source
 from datasim.tools.synthesis.series.source import RealSeries
 from datasim.verdict.inquiry import require_count
 from datasim.verdict.resampling.memory import series_memory
+
+SPARE_STRETCHES = 30
+"""With twice the expected number and these, the last is all but never reached."""
 
 
 def block_bootstrap(
@@ -26,11 +30,13 @@ def block_bootstrap(
         reach = max(1.0, series_memory(series.values))
         block = min(math.ceil((reach**2 * steps) ** (1 / 3)), steps // 4)
     require_count("block", block, steps, 1)
-    places = np.arange(series.length)
-    is_start = series.rng.random(series.length) < 1 / block
-    starts = np.maximum.accumulate(places * is_start)
-    origins = series.rng.integers(steps, size=series.length)
-    return series.like(series.values[(origins[starts] + places - starts) % steps])
+    lengths = series.rng.geometric(1 / block, SPARE_STRETCHES + 2 * series.length // block)
+    lengths[-1] = series.length
+    ends = lengths.cumsum().clip(max=series.length)
+    lengths = np.diff(ends, prepend=0)
+    shifts = series.rng.integers(steps, size=len(ends)) - (ends - lengths)
+    places = shifts.repeat(lengths) + np.arange(series.length)
+    return series.like(series.values.take(places, axis=0, mode="wrap"))
 
 
 def phase_randomisation(real: Source, length: int | None = None, seed: int = 0) -> Source:
@@ -42,12 +48,13 @@ def phase_randomisation(real: Source, length: int | None = None, seed: int = 0) 
     simultaneously measured variables, 1994.
     """
     series = RealSeries.of(real, length, seed)
-    steps, means = len(series.values), series.values.mean(axis=0)
+    steps, (means, deviations) = len(series.values), centred(series.values)
     size = max(steps, series.length)
-    spectrum = np.fft.rfft(series.values - means, size, axis=0) * math.sqrt(size / steps)
+    spectrum = np.fft.rfft(deviations, size, axis=0)
     turns = np.exp(2j * np.pi * series.rng.random(len(spectrum)))
     if size % 2 == 0:
         # The highest frequency of an even length has a sign but no phase.
         turns[-1] = np.sign(turns[-1].real)
-    made = np.fft.irfft(spectrum * turns[:, np.newaxis], size, axis=0)
-    return series.like(means + made[: series.length])
+    spectrum *= math.sqrt(size / steps) * turns[:, np.newaxis]
+    made = np.fft.irfft(spectrum, size, axis=0)[: series.length]
+    return series.like(np.add(made, means, out=made))
