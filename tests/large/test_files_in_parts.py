@@ -8,6 +8,7 @@ import datasim
 from datasim.data.loading import opened
 from datasim.data.stored import Stored
 from datasim.data.sweeps import each_part
+from datasim.recipe import summaries
 from datasim.verdict.study import Study
 from large_data import assert_same_report, long_format, mixed_table
 from scenarios import series, slide
@@ -131,3 +132,12 @@ def test_windows_of_entities_and_of_reordered_columns_stay_views(rng):
     assert np.array_equal(other.rows(300, 302), real.rows(300, 302))
     (steps,) = each_part(other, lambda part: part.values.strides[:2])
     assert steps == (6 * 8, 6 * 8)
+
+
+def test_the_checks_of_a_suite_share_their_passes(rng, tmp_path, monkeypatch):
+    paths = saved(tmp_path, *rng.standard_normal((2, 900, 12, 3)))
+    passes, in_pieces = [], summaries.in_pieces
+    monkeypatch.setattr(summaries, "in_pieces", lambda *job: passes.append(job) or in_pieces(*job))
+    assert len(datasim.compare(*paths).datasets[0].checks) == 16
+    # The real data, the other, and the real data again for the floors of the blocks that learn.
+    assert len(passes) == 3

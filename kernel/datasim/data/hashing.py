@@ -9,11 +9,13 @@ import numpy as np
 from datasim.core.compiled import kernel, plain
 from datasim.core.shape import STEP, Array, Hashes, Indices, Shape
 from datasim.data.dataset import Dataset
+from datasim.data.stored import Stored
 from datasim.data.sweeps import per_sample
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 _orders: weakref.WeakKeyDictionary[Dataset, Indices] = weakref.WeakKeyDictionary()
+_chosen: weakref.WeakKeyDictionary[Dataset, dict[int, Dataset]] = weakref.WeakKeyDictionary()
 
 
 def step_hashes(data: Dataset) -> Hashes:
@@ -38,7 +40,12 @@ def some_samples(data: Dataset, most: int) -> Dataset:
     """At most `most` samples as if at random, and the same ones in whatever order they come."""
     if len(data) <= most:
         return data
-    return data.taking(_order_by_content(data)[data.even_places(most)])
+    known = _chosen.setdefault(data, {})
+    if most not in known:
+        some = data.taking(_order_by_content(data)[data.even_places(most)])
+        # Fetching them again would mean reading every part again.
+        known[most] = some.in_memory() if isinstance(some, Stored) else some
+    return known[most]
 
 
 def _order_by_content(data: Dataset) -> Indices:

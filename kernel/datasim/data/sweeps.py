@@ -1,6 +1,6 @@
 """Passes over all the samples of a dataset, in memory or stored, in bounded space."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from datasim.core.shape import FEATURE, Array, Indices
 from datasim.core.workers import in_parallel, spans
 from datasim.data.dataset import Dataset
-from datasim.data.store import Outcome
+from datasim.data.store import PART_BYTES, Outcome
 from datasim.data.stored import Stored
 
 BYTES_AT_ONCE = 1 << 20
@@ -54,22 +54,25 @@ def assembled(data: Dataset, work: Callable[[Dataset], NDArray[Any]]) -> NDArray
 
 
 def in_pieces(
-    data: Dataset, bounds: Indices, work: Callable[[Dataset, Indices], Outcome]
-) -> Iterator[tuple[Indices, Outcome]]:
-    """Work on the pieces into which `bounds` cuts the samples, as far as each part has them.
+    data: Dataset, jobs: Sequence[tuple[Indices, Callable[[Dataset, Indices], Outcome]]]
+) -> Iterator[list[tuple[Indices, Outcome]]]:
+    """Do each job's work on the pieces into which its bounds cut the samples, part by part.
 
-    Yields how many samples of each piece a part has, and the outcome for those of which it has any.
+    Gives how many samples of each piece a part has, and the outcome for those of which it has any.
     """
-    if not isinstance(data, Stored):
-        yield np.diff(bounds), work(data, bounds)
-        return
 
-    def work_for(places: Indices) -> Callable[[Dataset], Outcome]:
-        cuts = np.unique(np.searchsorted(places, bounds))
-        return lambda part: work(part, cuts)
+    def work_for(places: Indices) -> Callable[[Dataset], list[tuple[Indices, Outcome]]]:
+        return partial(_each_job, [(np.searchsorted(places, ends), work) for ends, work in jobs])
 
-    for places, outcome in data.in_parts(work_for):
-        yield np.diff(np.searchsorted(places, bounds)), outcome
+    return each_part_placed(data, work_for)
+
+
+def _each_job(
+    jobs: Sequence[tuple[Indices, Callable[[Dataset, Indices], Outcome]]], part: Dataset
+) -> list[tuple[Indices, Outcome]]:
+    if len(jobs) > 1 and part.shape.nbytes <= 4 * PART_BYTES:
+        part = part.in_memory()
+    return [(np.diff(cuts), work(part, np.unique(cuts))) for cuts, work in jobs]
 
 
 def _chunks(work: Callable[[Array], Outcome], part: Dataset) -> list[Outcome]:

@@ -1,14 +1,15 @@
 """Feeding samples to an aggregate chunk by chunk, so that what lies between is never held."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from datasim.blocks.aggregates import Var
 from datasim.core.block import Aggregate, Average, Block, FusedMean, FusedMoments
-from datasim.core.events import Progress, Run, finished
+from datasim.core.events import Event, Progress, Run, finished
 from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.data.dataset import Dataset
@@ -18,36 +19,77 @@ from datasim.recipe.checking import Stage
 from datasim.recipe.chunking import chunk_size_before
 from datasim.recipe.stages import Stages, apply, blamed, require_finite_output
 
+MERGED_AT_ONCE = 32
+
 Found = tuple[Indices, Indices, Array]
 """Some pieces, how many of each one's samples were seen, and the summaries of those."""
 
 
+@dataclass(eq=False)
+class Request(Event):
+    """Summaries that are wanted of stored data. Whoever hears of it may `serve` it with others."""
+
+    head: Stages
+    blend: Stage
+    data: Dataset
+    bounds: Indices
+    summaries: Array | None = None
+
+
 def summarise(head: Stages, blend: Stage, data: Dataset, bounds: Indices) -> Run[Array]:
     """The aggregate's summary of the samples between each two `bounds`, after `head`."""
-    aggregate = blend.block
-    assert isinstance(aggregate, Aggregate)
-    find = _by_part if isinstance(data, Stored) else _by_chunk
-    summaries, seen = np.empty(0), np.zeros(len(bounds) - 1, np.int64)
-    for pieces, counts, found in find(head, blend, data, bounds):
-        for at in np.flatnonzero(seen[pieces]):
-            both = np.array([[seen[pieces[at]], counts[at]]])
-            pair = np.stack([summaries[pieces[at]], found[at]])
-            found[at] = aggregate.merge(pair, both / both.sum())[0]
-        if len(pieces) == len(seen):
-            summaries = found
+    if isinstance(data, Stored):
+        request = Request(head, blend, data, bounds)
+        yield request
+        while request.summaries is None:
+            yield from serve([request])
+        return request.summaries
+    totals = _Totals(blend, bounds)
+    for found in _by_chunk(head, blend, data, bounds):
+        yield totals.add(*found)
+    return totals.checked()
+
+
+def serve(requests: Sequence[Request]) -> Run[None]:
+    """Fill in the summaries of requests for one dataset, in one pass over it."""
+    totals = [_Totals(request.blend, request.bounds) for request in requests]
+    jobs = [(each.bounds, partial(_of_part, each.head, each.blend)) for each in requests]
+    for outcomes in in_pieces(requests[0].data, jobs):
+        for own, (counts, found) in zip(totals, outcomes, strict=True):
+            # What comes over a network may be read-only.
+            progress = own.add(np.flatnonzero(counts), counts[counts > 0], np.array(found))
+        yield progress
+    for request, own in zip(requests, totals, strict=True):
+        request.summaries = own.checked()
+
+
+class _Totals:
+    """The summary of each piece, as far as its samples have been seen."""
+
+    def __init__(self, blend: Stage, bounds: Indices) -> None:
+        assert isinstance(blend.block, Aggregate)
+        self.blend, self.aggregate, self.size = blend, blend.block, int(bounds[-1])
+        self.summaries, self.seen = np.empty(0), np.zeros(len(bounds) - 1, np.int64)
+
+    def add(self, pieces: Indices, counts: Indices, found: Array) -> Progress:
+        begun = np.flatnonzero(self.seen[pieces])
+        for start in range(0, len(begun), MERGED_AT_ONCE):
+            some = begun[start : start + MERGED_AT_ONCE]
+            sizes = np.hstack([np.diag(self.seen[pieces[some]]), np.diag(counts[some])])
+            both = np.concatenate([self.summaries[pieces[some]], found[some]])
+            found[some] = self.aggregate.merge(both, sizes / sizes.sum(axis=1, keepdims=True))
+        if len(pieces) == len(self.seen):
+            self.summaries = found
         else:
-            summaries = summaries if summaries.size else np.empty((len(seen), *found.shape[1:]))
-            summaries[pieces] = found
-        seen[pieces] += counts
-        yield Progress(aggregate.name, int(seen.sum()) / len(data))
-    require_finite_output(blend, summaries)
-    return summaries
+            if not self.summaries.size:
+                self.summaries = np.empty((len(self.seen), *found.shape[1:]))
+            self.summaries[pieces] = found
+        self.seen[pieces] += counts
+        return Progress(self.aggregate.name, int(self.seen.sum()) / self.size)
 
-
-def _by_part(head: Stages, blend: Stage, data: Dataset, bounds: Indices) -> Iterator[Found]:
-    for counts, found in in_pieces(data, bounds, partial(_of_part, head, blend)):
-        # What comes over a network may be read-only.
-        yield np.flatnonzero(counts), counts[counts > 0], np.array(found)
+    def checked(self) -> Array:
+        require_finite_output(self.blend, self.summaries)
+        return self.summaries
 
 
 def _of_part(head: Stages, blend: Stage, part: Dataset, bounds: Indices) -> Array:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from datasim.core.events import Run, within
 from datasim.data.dataset import Dataset
+from datasim.recipe.checking import Plan
 from datasim.recipe.distance import Plans, finite_distance, measured, plan_pair
 from datasim.recipe.recipe import Recipe
+from datasim.recipe.sweeping import together
 from datasim.verdict.resampling.checks import Check
 from datasim.verdict.resampling.ordered import OrderedJudge
 from datasim.verdict.resampling.unordered import UnorderedJudge
@@ -23,17 +25,25 @@ def run_checks(study: Study, recipes: NamedRecipes, resamples: int, seed: int) -
         view = study.view(recipe)
         plans = [plan_pair(recipe.steps, view.real, other, study.paired) for other in view.others]
         work.append((name, plans[0][0], _runs(view, str(recipe), plans, resamples, seed)))
-    total = len(recipes) * len(study.names)
+    if study.is_stored:
+        batches = [[(dataset, *each) for each in work] for dataset in study.names]
+    else:
+        batches = [[(dataset, *each)] for each in work for dataset in study.names]
     checks: list[Check] = []
-    for name, plan, runs in work:
-        for dataset, run in zip(study.names, runs, strict=True):
-            done = len(checks) / total
-            label = f"{dataset}: {name}" if name else dataset
-            check = yield from within(run, label, done, done + 1 / total)
-            finite_distance(check.distance + (check.floor.high if check.floor else 0), plan)
-            checks.append(replace(check, name=name))
-            yield checks[-1]
+    for at, batch in enumerate(batches):
+        run = together(
+            [_named(next(runs), dataset, name, plan) for dataset, name, plan, runs in batch]
+        )
+        checks += yield from within(run, None, at / len(batches), (at + 1) / len(batches))
     return checks
+
+
+def _named(run: Run[Check], dataset: str, name: str | None, plan: Plan) -> Run[Check]:
+    check = yield from within(run, f"{dataset}: {name}" if name else dataset, 0, 1)
+    finite_distance(check.distance + (check.floor.high if check.floor else 0), plan)
+    check = replace(check, name=name)
+    yield check
+    return check
 
 
 def _runs(

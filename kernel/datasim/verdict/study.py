@@ -12,6 +12,7 @@ from datasim.data.dataset import Dataset
 from datasim.data.keys import Columns
 from datasim.data.loading import Source, name_of, opened
 from datasim.data.matching import matched, samples_first, spreads
+from datasim.data.stored import Stored
 from datasim.data.tables import as_table, as_table_like, is_table
 from datasim.data.windows import Windowing, hinting_at_series
 from datasim.recipe.recipe import Recipe
@@ -99,6 +100,10 @@ class Study:
         sides = self._sides(real, lambda other: as_table_like(other, real, self.source))
         # Table blocks standardise what they read.
         return View(sides, len(self.names), None)
+
+    @property
+    def is_stored(self) -> bool:
+        return any(isinstance(side, Stored) for side in (self.source, *self._rest))
 
     def view(self, recipe: Recipe) -> View:
         return self.whole if recipe.reads_columns(self.source) else self.numbers

@@ -133,8 +133,12 @@ class CellReader:
         )
 
     def _per_sample(self, side: Dataset, index: int) -> Array:
-        """One cell's values, for as many evenly spaced samples as one chunk holds."""
-        rows = side.thinned(max(chunk_size(self.stages), 100)).whole()
+        """One cell's values, for as many samples as one chunk holds."""
+        rows = (
+            some_samples(side, INPUT_BYTES // bytes_per_sample(side.shape))
+            .thinned(max(chunk_size(self.stages), 100))
+            .whole()
+        )
         return apply(self.stages, rows).reshape(len(rows), -1)[:, index]
 
     @functools.cached_property

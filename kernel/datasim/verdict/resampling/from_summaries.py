@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
@@ -22,12 +21,12 @@ from datasim.recipe.summaries import summarise
 from datasim.verdict.resampling.dependence import even_bounds
 from datasim.verdict.resampling.redrawing import (
     MOST_UNITS,
-    outlined,
     Redrawer,
     Score,
     Sizes,
     Units,
     joined,
+    outlined,
     shares_of,
 )
 

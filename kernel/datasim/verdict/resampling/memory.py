@@ -98,7 +98,7 @@ def _run_means(data: Dataset, middle: Array, width: int) -> Array:
         return _sums_between(plain(sides), cuts)
 
     sums = np.zeros((len(bounds) - 1, len(middle)))
-    for counts, found in in_pieces(data, bounds, run_sums):
+    for ((counts, found),) in in_pieces(data, [(bounds, run_sums)]):
         sums[counts > 0] += found
     return sums[: len(data) // width] / width
 
