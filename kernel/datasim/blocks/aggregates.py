@@ -114,12 +114,12 @@ class Var(Aggregate):
         return piece_moments(rows, bounds)
 
     def merge(self, summaries: Array, shares: Array) -> Array:
-        origin = summaries[0, 0]
-        offsets = summaries[:, 0] - origin
-        offset = np.tensordot(shares, offsets, axes=1)
-        variance = np.tensordot(shares, summaries[:, 1] + offsets**2, axes=1) - offset**2
+        means, variances = summaries.reshape(len(summaries), 2, -1).swapaxes(0, 1)
+        offsets = means - means[0]
+        offset = shares @ offsets
+        variance = shares @ (variances + offsets**2) - offset**2
         variance[variance < ROUNDING * offset**2] = 0.0
-        return np.stack([origin + offset, variance], axis=1)
+        return np.hstack([means[0] + offset, variance]).reshape(-1, *summaries.shape[1:])
 
     def finish(self, summaries: Array, count: int) -> Array:
         return summaries[:, 1]

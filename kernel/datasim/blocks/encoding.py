@@ -72,14 +72,20 @@ def segments(length: int, side: int, overlapping: bool, width: int = 0) -> tuple
 def shrink(series: Array, starts: Indices, stops: Indices, means: Array) -> None:
     """Write the mean of each segment of each series in (outer, step, inner)."""
     outer, length, inner = series.shape
+    sizes = np.repeat(stops - starts, inner).astype(np.float64)
     for i in range(outer):
-        for j in range(inner):
-            for segment in range(len(starts)):
-                step, stop = np.uint64(starts[segment]), np.uint64(stops[segment])
-                total, size = 0.0, stop - step
+        for segment in range(len(starts)):
+            start, stop = np.uint64(starts[segment]), np.uint64(stops[segment])
+            for j in range(inner):
+                total, step = series[i, start, j], start + np.uint64(1)
                 while step < stop:
                     total, step = total + series[i, step, j], step + np.uint64(1)
-                means[i, segment, j] = total / size
+                means[i, segment, j] = total
+    flat = means.reshape(outer, -1)
+    for i in range(outer):
+        for at in range(len(sizes)):
+            flat[i, at] /= sizes[at]
+        for j in range(inner):
             alike = 1
             while alike < length and series[i, alike, j] == series[i, 0, j]:
                 alike += 1

@@ -31,6 +31,7 @@ class Chords(Lengthwise):
 
     def sweep(self, series: Array, out: Array) -> None:
         _chords(series, out)
+        out /= series.shape[1]
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
         length = f" of {cell.at['length'] + 1}" if "length" in cell.at else ""
@@ -50,9 +51,9 @@ def _chords(series: Array, out: Array) -> None:
             mean = total / length
             # Where a run ends cannot be foreseen, so the ends are listed without a branch.
             for step in range(1, length):
-                ends[runs] = step
+                ends[np.uint64(runs)] = step
                 runs += (series[i, step, j] > mean) != (series[i, step - 1, j] > mean)
             ends[runs] = length
             for run in range(runs):
                 size = ends[run + 1] - ends[run]
-                out[i, min(size, longest) - 1, j] += size / length
+                out[i, np.uint64(min(size, longest) - 1), j] += size
