@@ -16,11 +16,11 @@ ROUNDS = 30
 
 def fitted(x: Rows, y: Rows, **settings: object) -> lightgbm.Booster:
     same = {"verbose": -1, "num_threads": 1, "min_data_in_leaf": min(20, len(y) // 20)}
-    return lightgbm.train(same | settings, lightgbm.Dataset(x, y), ROUNDS)
+    return lightgbm.train(same | QUICK | settings, lightgbm.Dataset(x, y), ROUNDS)
 
 
 def told_apart(a: Rows, b: Rows) -> list[Rows]:
-    x, y = np.vstack([a, b]), np.repeat([0, 1], len(a))
+    x, y = np.vstack([a, b]).reshape(2 * len(a), -1), np.repeat([0, 1], len(a))
     models = [fitted(x[fold::2], y[fold::2], objective="binary") for fold in (0, 1)]
     return [model.predict(x[1 - fold :: 2], num_threads=1) for fold, model in enumerate(models)]
 
@@ -28,7 +28,7 @@ def told_apart(a: Rows, b: Rows) -> list[Rows]:
 def predictions(*sides: Rows, explained: bool = False) -> list[Rows]:
     held = round(HELD_OUT * len(sides[0]))
     test = sides[0][: min(held, MOST_EXPLAINED) if explained else held, :-1]
-    models = [fitted(side[held:, :-1], side[held:, -1], **QUICK) for side in sides]
+    models = [fitted(side[held:, :-1], side[held:, -1]) for side in sides]
     return [model.predict(test, pred_contrib=explained, num_threads=1) for model in models]
 
 
@@ -42,3 +42,5 @@ LIGHTGBM = {
 
 def cases() -> Iterator[Case]:
     yield from measures("LightGBM", LIGHTGBM, Inputs([SMALL_TABLE, Input((1000, 24))]), SAME_CALL)
+    windows = Inputs([Input((1000, 24, 6))])
+    yield from measures("LightGBM", {"classifier": told_apart}, windows, SAME_CALL)

@@ -95,10 +95,10 @@ def test_shift_is_cohens_d(windows):
     assert Recipe("shift").distance(first, second) == pytest.approx(expected.max())
 
 
-@pytest.mark.parametrize("steps", [100, 101])
+@pytest.mark.parametrize("steps", [100, 101, 500, 501])
 def test_spectrum_of_long_series(steps, rng):
     series = 1e6 + rng.standard_normal((5, steps))
-    power = signal.periodogram(series - 1e6)[1][:, 1:].reshape(5, 10, 5).sum(axis=2)
+    power = signal.periodogram(series - 1e6)[1][:, 1:].reshape(5, 10, -1).sum(axis=2)
     assert_allclose(transform("spectrum(10)", series) ** 2, power / power.sum(1, keepdims=True))
 
 

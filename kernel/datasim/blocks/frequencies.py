@@ -13,8 +13,8 @@ from datasim.core.phrases import percent
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Axis, Indices, Shape
 
-LONGEST_DIRECT = 96
-"""Up to this length, matrix products for all series beat an FFT of each."""
+LONGEST_DIRECT, LONGEST_WEIGHED = 96, 400
+"""Up to these lengths, a matrix product beats an FFT of each series, and adding up each band."""
 
 
 class Spectrum(Lengthwise):
@@ -34,13 +34,12 @@ class Spectrum(Lengthwise):
 
     def sweep(self, series: Array, out: Array) -> None:
         rows, length = unit_rows(series), series.shape[1]
-        if length <= LONGEST_DIRECT:
-            waves, bands = _as_matrices(length, self.bands)
-            parts = rows @ waves
-            shares = np.square(parts, out=parts) @ bands
+        parts = rows @ _waves(length) if length <= LONGEST_DIRECT else _transformed(rows)
+        squares = np.square(parts, out=parts)
+        if length <= LONGEST_WEIGHED:
+            shares = squares @ _weights(length, self.bands)
         else:
-            parts = _transformed(rows)
-            shares = _shares(np.square(parts, out=parts), length, self.bands)
+            shares = _shares(squares, length, self.bands)
         out[...] = rooted(plain(shares)).reshape(len(out), -1, out.shape[1]).mT
 
     def quantity(self, of: Quantity, cell: Cell, shape: Shape) -> Quantity:
@@ -71,7 +70,10 @@ def _shares(squares: Array, length: int, bands: int) -> Array:
 
 
 @functools.lru_cache(maxsize=16)
-def _as_matrices(length: int, bands: int) -> tuple[Array, Array]:
-    """`_transformed` and `_shares`, both of which are linear."""
-    waves = _transformed(np.eye(length))
-    return waves, _shares(np.eye(waves.shape[1]), length, bands)
+def _waves(length: int) -> Array:
+    return _transformed(np.eye(length))
+
+
+@functools.lru_cache(maxsize=16)
+def _weights(length: int, bands: int) -> Array:
+    return _shares(np.eye(2 * (length // 2 + 1)), length, bands)

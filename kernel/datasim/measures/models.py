@@ -49,7 +49,9 @@ class Classifier(ModelMeasure):
             return 0.0
         places = category_places(shape.axes[1]) if shape.rank == 2 else []
         (rows,) = numbered(places, rows)
-        chances = chances_of_second(rows[:most], rows[most:], 0, FOLDS, places, self.rounds)
+        chances = chances_of_second(
+            rows[:most], rows[most:], 0, FOLDS, places, self.rounds, **QUICK
+        )
         return max(0.0, 2 * auc(*chances) - 1)
 
 
