@@ -178,6 +178,7 @@ def copied_survey(rng: Rng) -> tuple[Data, Data]:
 
 
 wide_table = functools.partial(table, columns=WIDE)
+long_table = functools.partial(table, rows=20 * ROWS)
 wide_windows = functools.partial(separate, features=WIDE)
 
 SCENARIOS = [
@@ -243,4 +244,8 @@ SCENARIOS = [
     copying("table: 5% with noise 0.05", table, 0.05, 0.05),
     copying("wide table: 5% with noise 0.05", wide_table, 0.05, 0.05),
     Scenario("real table: Fair, 10% verbatim", "copies", copied_survey),
+    alike("long table", long_table),
+    alike("long table of whole numbers", lambda rng: long_table(rng).round()),
+    altered("long table shrunk by half", long_table, lambda _, values: values / 2),
+    copying("long table: 1% with noise 0.05", long_table, 0.01, 0.05),
 ]

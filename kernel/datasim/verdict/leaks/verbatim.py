@@ -27,6 +27,8 @@ class RealHashes:
         """The share of unseen real samples that equal a real one."""
         self.usual_one_off = float(2 * np.sum(self.counts == 2) / total)
         """The share that equal one that the real data has just once."""
+        self.one_off_noise = 1 + 1.5 * np.sum(self.counts == 3) / max(np.sum(self.counts == 2), 1)
+        """Its variance over that of a plain count, as for any Good-Turing estimate."""
         if holdout:
             self._allow_for(self.repeats(np.sort(sample_hashes(holdout.data))))
 
@@ -62,9 +64,10 @@ class RealHashes:
             return 1.0, 0.0
         is_blurred = self.usual > 0.5 and share < 0.99
         hits, rate = (one_offs, self.usual_one_off) if is_blurred else (share, self.usual)
-        expected = (1 - (1 - rate) ** crowding) * self.chances + (1.0 if rate else rarest)
+        chances = self.chances / self.one_off_noise if is_blurred else self.chances
+        expected = (1 - (1 - rate) ** crowding) * chances + (1.0 if rate else rarest)
         trials = len(hashes) / overlap
-        return excess_p(hits * trials, trials, expected, self.chances), copied
+        return excess_p(hits * trials, trials, expected, chances), copied
 
     def _allow_for(self, repeats: Indices) -> None:
         share = float(np.mean(repeats > 0))
