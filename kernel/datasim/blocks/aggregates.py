@@ -1,7 +1,6 @@
 """Blocks that blend an axis, by default the samples, into one value per cell."""
 
 import itertools
-import math
 from typing import ClassVar
 
 import numpy as np
@@ -13,8 +12,8 @@ from datasim.core.moments import mean_and_variance, piece_moments
 from datasim.core.shape import Array, Indices, Shape
 
 ROUNDING = 1e-13
-WIDE = 256
-"""NumPy is slow on rows shorter than this."""
+WIDE, LARGE = 256, 10_000
+"""NumPy is slow on shorter rows, and on pieces of fewer values."""
 RUN = 32
 """Rows taken at once, so that they stay in the cache while each column is walked."""
 COMBINERS = (np.add, np.minimum, np.maximum)
@@ -29,11 +28,9 @@ class Reduction(Aggregate, base=True):
         return np.asarray(self.summarise_pieces(rows, np.array([0, len(rows)]))[0])
 
     def summarise_pieces(self, rows: Array, bounds: Indices) -> Array:
-        if math.prod(rows.shape[1:]) < WIDE:
-            found = _reduce(
-                plain(rows).reshape(len(rows), -1), bounds, COMBINERS.index(self.combine)
-            )
-            return found.reshape(-1, *rows.shape[1:])
+        if rows[0].size < WIDE or rows.size < LARGE * (len(bounds) - 1):
+            matrix, combiner = plain(rows).reshape(len(rows), -1), COMBINERS.index(self.combine)
+            return _reduce(matrix, bounds, combiner).reshape(-1, *rows.shape[1:])
         reduce = np.mean if self.combine is np.add else self.combine.reduce
         return np.array([reduce(rows[a:b], 0) for a, b in itertools.pairwise(bounds.tolist())])
 
