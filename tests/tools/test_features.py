@@ -273,6 +273,8 @@ def test_housing(shared_data):
     assert trials[:, 1].mean() <= 0.34
     assert trials[:, 1].max() <= 0.37
     assert trials[:, 2].max() <= 100
+    # This split has wild rows, whose plain predictions the new features must be free to undo.
+    assert trials[0, 1] <= 0.305
 
 
 @pytest.mark.parametrize("name", ["diabetes", "fair", "engel", "breast cancer", "wine"])
