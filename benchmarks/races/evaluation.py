@@ -15,6 +15,7 @@ import datasim
 from cases import SAME_CALL, Case
 from datasim.tools.evaluation import scores
 from races.comparisons import quality_report
+from slow_peers import tool_case
 from tool_inputs import mixed, size_of
 
 FIVE_TIMES = 5
@@ -64,7 +65,7 @@ def cases() -> Iterator[Case]:
             size_of(pair[0], f"{towns:,} towns" * bool(towns)),
             partial(quality_report, *pair),
         )
-        yield Case("`evaluate`: shapes, trends", size, "SDMetrics", ours, theirs, FIVE_TIMES)
+        yield tool_case("`evaluate`: shapes, trends", size, "SDMetrics", ours, theirs, FIVE_TIMES)
     for rows in (500, 5000):
         pair = [mixed(rows, 10, np.float64, seed=seed) for seed in (1, 2)]
         for name, peer, plain in (
@@ -73,4 +74,4 @@ def cases() -> Iterator[Case]:
             ("accuracy", "scikit-learn", plain_accuracies),
         ):
             ours, theirs = partial(read, (name,), *pair, target="kind"), partial(plain, *pair)
-            yield Case(f"`evaluate`: {name}", size_of(pair[0]), peer, ours, theirs, SAME_CALL)
+            yield tool_case(f"`evaluate`: {name}", size_of(pair[0]), peer, ours, theirs, SAME_CALL)

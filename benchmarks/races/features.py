@@ -16,6 +16,7 @@ from sklearn.preprocessing import PolynomialFeatures, SplineTransformer, Standar
 from cases import Case
 from datasim.tools.features import runner
 from feature_peers import with_tflm
+from slow_peers import tool_case
 from tool_inputs import curved_target, size_of, skewed
 
 MOST_CELLS_FOR_TFLM = 20_000
@@ -46,6 +47,6 @@ def cases() -> Iterator[Case]:
         halves = table[::2], table[1::2], "target"
         ours, size = partial(runner, *halves), size_of(halves[0], name)
         peer = "scikit-learn: products, bends, lasso"
-        yield Case("`runner`", size, peer, ours, partial(with_scikit_learn, *halves))
+        yield tool_case("`runner`", size, peer, ours, partial(with_scikit_learn, *halves))
         if has_tflm and halves[0].size <= MOST_CELLS_FOR_TFLM:
-            yield Case("`runner`", size, "tflm", ours, partial(with_tflm, *halves))
+            yield tool_case("`runner`", size, "tflm", ours, partial(with_tflm, *halves))

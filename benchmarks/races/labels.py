@@ -13,6 +13,7 @@ import datasim
 from cases import Case
 from datasim.core.workers import CORES
 from label_references import MODELS, plain_slope
+from slow_peers import tool_case
 from tool_inputs import curved_target, size_of, skewed
 
 KNN_TARGET = 20
@@ -24,7 +25,7 @@ def labelled(rows: int, width: int, dtype: type) -> tuple[np.ndarray, np.ndarray
 
 
 def race(name: str, x: np.ndarray, y: np.ndarray, permutations: int, note: str = "") -> Case:
-    return Case(
+    return tool_case(
         f"`label_quality`, {name}, permutations={permutations}",
         size_of(x, note),
         "scikit-learn loop",
@@ -44,10 +45,10 @@ def cases() -> Iterator[Case]:
     for name in MODELS:
         if name == "knn":
             yield race(name, *cancer, 100, "cancer")._replace(target=KNN_TARGET)
-            yield race(name, *long, 30)._replace(target=KNN_TARGET)
+            yield race(name, *long, 15)._replace(target=KNN_TARGET)
             yield race(name, *wide, 100)._replace(target=KNN_TARGET)
         else:
-            yield race(name, *cancer, 3, "cancer")
+            yield race(name, *cancer, 2, "cancer")
             yield race(name, *long, 1)
             yield race(name, *wide, 1)
         if name in ("svm", "tree", "boosting"):
@@ -55,6 +56,6 @@ def cases() -> Iterator[Case]:
     forest = RandomForestClassifier(min_samples_leaf=2, n_jobs=CORES)
     for x, y in (cancer, long):
         theirs = partial(cross_val_predict, forest, x, y, method="predict_proba")
-        yield Case(
+        yield tool_case(
             "`label_quality`: suspects", size_of(x), "scikit-learn", partial(suspects, x, y), theirs
         )

@@ -12,6 +12,7 @@ from statsmodels.tsa.api import VAR
 from cases import RNG, SAME_CALL, Case
 from datasim.tools.synthesis import series, synthesize
 from scenarios import series as made_series
+from slow_peers import tool_case
 from synthesis_peers import sdv_sample
 from tool_inputs import mixed, size_of
 
@@ -46,9 +47,11 @@ def plain_phases(x: np.ndarray) -> np.ndarray:
 def cases() -> Iterator[Case]:
     for real, name in tables():
         theirs = partial(sdv_sample, real, "GaussianCopula")
-        for method in ("auto", "copula"):
+        for method in ("auto",) if name else ("auto", "copula"):
             ours = partial(synthesize, real, method=method)
-            yield Case(f"`synthesize`, {method}", size_of(real, name), "SDV's copula", ours, theirs)
+            yield tool_case(
+                f"`synthesize`, {method}", size_of(real, name), "SDV's copula", ours, theirs
+            )
     for steps in (2000, 200_000):
         x = made_series(RNG, steps, 6)
         size = size_of(x)
@@ -56,8 +59,8 @@ def cases() -> Iterator[Case]:
             partial(series.vector_autoregression, x, order=ORDER),
             partial(plain_autoregression, x),
         )
-        yield Case("`vector_autoregression`", size, "statsmodels", *both)
+        yield tool_case("`vector_autoregression`", size, "statsmodels", *both)
         both = partial(series.block_bootstrap, x, block=BLOCK), partial(plain_bootstrap, x)
-        yield Case("`block_bootstrap`", size, "NumPy", *both, SAME_CALL)
+        yield tool_case("`block_bootstrap`", size, "NumPy", *both, SAME_CALL)
         both = partial(series.phase_randomisation, x), partial(plain_phases, x)
-        yield Case("`phase_randomisation`", size, "NumPy", *both, SAME_CALL)
+        yield tool_case("`phase_randomisation`", size, "NumPy", *both, SAME_CALL)

@@ -39,7 +39,9 @@ def cum2mat(c: ArrayLike) -> Array:
     rows = tensor.reshape(len(tensor), -1)
     with np.errstate(over="ignore", invalid="ignore"):
         matrix = rows @ rows.T
-    require_no_overflow(matrix, "cum2mat")
+    if not np.isfinite(matrix).all():
+        _require_finite(tensor, "c")
+        require_no_overflow(matrix, "cum2mat")
     return matrix
 
 
@@ -50,7 +52,7 @@ def checked_cumulants(values: Array, order: int) -> Run[Array]:
 
 
 def cube(given: ArrayLike, name: str) -> Array:
-    """A finite tensor whose axes are all of one length."""
+    """A tensor whose axes are all of one length."""
     rule = f"{name} must be one tensor of numbers with axes of equal length"
     try:
         tensor = np.asarray(given, np.float64)
@@ -60,14 +62,18 @@ def cube(given: ArrayLike, name: str) -> Array:
         ) from error
     if len(set(tensor.shape)) != 1 or not tensor.size:
         raise DataError(f"{rule}, but its shape is {tensor.shape}. Use cumulants(x, order).")
-    if not np.isfinite([tensor.min(), tensor.max()]).all():
-        raise DataError(f"{name} must be finite, but it has NaN or infinity. Compute it again.")
     return tensor
 
 
+def _require_finite(values: ArrayLike, name: str) -> None:
+    if not np.isfinite(values).all():
+        raise DataError(f"{name} must be finite, but it has NaN or infinity. Compute it again.")
+
+
 def require_symmetry(tensor: Array, name: str) -> None:
-    # Swapping the first two axes and turning them all round generate every other order.
     bound = ASYMMETRY * max(tensor.max(), -tensor.min())
+    _require_finite(bound, name)
+    # Swapping the first two axes and turning them all round generate every other order.
     for turned in (tensor.swapaxes(0, 1), np.moveaxis(tensor, 0, -1)):
         if any(abs(own - other).max() > bound for own, other in zip(tensor, turned, strict=True)):
             raise DataError(f"{name} must be symmetric, but it is not. Use cumulants(x, order).")

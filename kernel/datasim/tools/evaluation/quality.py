@@ -39,7 +39,7 @@ class Quality:
         return pd.DataFrame(self._pairs(), columns=columns).astype({"score": float, "strong": bool})
 
     def _gap(self, at: int) -> float:
-        real, other = (side[at][~np.isnan(side[at])] for side in self.sides)
+        real, other = (_present(side[at]) for side in self.sides)
         if not len(real) or not len(other):
             return np.nan
         if self.is_ordered[at]:
@@ -72,6 +72,11 @@ class Quality:
                 sides = codes[: len(real)] + 1, codes[len(real) :] + 1
                 self._codings[at] = Coding(sides, len(levels) + 1)
         return self._codings[at]
+
+
+def _present(values: Array) -> Array:
+    is_gap = np.isnan(values)
+    return values[~is_gap] if is_gap.any() else values
 
 
 def _binned(values: Array) -> Indices:
