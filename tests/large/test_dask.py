@@ -6,6 +6,7 @@ import signal
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from distributed import Client, LocalCluster
@@ -103,6 +104,18 @@ def test_series_are_cut_across_chunks_shorter_than_a_window(rng):
     chunked = da.from_array(values, ((100, 3, 2, 190, 5), 2))
     recipe = datasim.Recipe("diff")
     assert np.array_equal(recipe.transform(chunked, window=9), recipe.transform(values, window=9))
+
+
+def test_a_series_of_a_frame_is_cut_into_windows(rng):
+    real, other = (pd.Series(series(rng, 900, 1)[:, 0]) for _ in range(2))
+    found = datasim.compare(dd.from_pandas(real, 3), dd.from_pandas(other, 4))
+    assert_same_report(found, datasim.compare(real, other))
+
+
+def test_passages_that_are_projected_give_the_same_pairs(rng):
+    pair = [series(rng, 1800, 6) for _ in range(2)]
+    found = datasim.compare(*(da.from_array(side, (370, 6)) for side in pair), window=24)
+    assert_same_report(found, datasim.compare(*pair, window=24))
 
 
 def test_long_format_must_be_in_order(rng):

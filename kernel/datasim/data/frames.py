@@ -55,12 +55,11 @@ def from_frame_like(model: Dataset, frame: pd.DataFrame) -> Dataset:
     return replace(model, values=_matrix(frame[numbers]), shape=shape, texts=own, index=index)
 
 
-def from_series(source: pd.Series, name: str) -> Dataset:
-    """Numbers as (step,), and anything else as a table of one column."""
-    table = from_frame(source.to_frame(), name)
-    if table.texts is not None:
-        return table
-    return replace(table, values=table.values[:, 0], shape=Shape((Axis(STEP, len(table)),)))
+def as_series(column: Dataset) -> Dataset:
+    """A table of one column as (step,), if that holds numbers."""
+    if column.texts is not None:
+        return column
+    return replace(column, values=column.values[:, 0], shape=Shape((Axis(STEP, len(column)),)))
 
 
 def to_frame(dataset: Dataset) -> pd.DataFrame:

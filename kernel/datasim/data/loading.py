@@ -16,7 +16,7 @@ from datasim.data.dask_collections import is_dask
 from datasim.data.dataset import Dataset, labelled
 from datasim.data.files import read_file
 from datasim.data.foreign import familiar, is_named_array, with_our_axes
-from datasim.data.frames import from_frame, from_series
+from datasim.data.frames import as_series, from_frame
 from datasim.data.keys import Columns
 from datasim.data.partitioned import stored_dask, stored_file, stored_map
 from datasim.data.parts import file_and_part
@@ -122,7 +122,7 @@ def _read(source: Source, name: str) -> Dataset:
     if isinstance(source, pd.DataFrame):
         return from_frame(source, name)
     if isinstance(source, pd.Series):
-        return from_series(source, name)
+        return as_series(from_frame(source.to_frame(), name))
     if is_named_array(source) and "dim_0" not in source.dims:
         return from_named(source, name)
     return from_array(source, name)

@@ -16,7 +16,7 @@ from datasim.data.arrays import numbers_in, shape_of
 from datasim.data.dask_collections import dask_store
 from datasim.data.dataset import Dataset
 from datasim.data.files import is_parquet, reading
-from datasim.data.frames import from_frame, from_frame_like
+from datasim.data.frames import as_series, from_frame, from_frame_like
 from datasim.data.parquet import ParquetTable
 from datasim.data.store import PART_BYTES, Store
 from datasim.data.stored import Stored, is_large
@@ -49,7 +49,9 @@ def stored_map(mapped: Callable[[], np.ndarray], name: str) -> Stored | None:
 
 
 def stored_dask(collection: Any, name: str, shape: Shape | None = None) -> Stored:
-    """A Dask frame, or a Dask array with these axes or else the usual ones."""
+    """A Dask frame or series, or a Dask array with these axes or else the usual ones."""
+    if hasattr(collection, "to_frame") and collection.ndim == 1:
+        return stored_dask(collection.to_frame(), name).changed(as_series)
     store = dask_store(collection)
     if not store.bounds[-1]:
         raise DataError(f"{name} has no rows. Give it data.")

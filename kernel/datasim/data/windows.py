@@ -78,8 +78,8 @@ class Windowing:
 
 def hinting_at_series(table: Dataset) -> Dataset:
     """A table that is compared row by row, with a note if its rows look like series."""
-    columns = KeyColumns(table)
-    if isinstance(table, Stored) or not any(map(TIME_NAME.fullmatch, columns.names)):
+    columns = KeyColumns(table.model)
+    if not any(map(TIME_NAME.fullmatch, columns.names)):
         return table
     try:
         keys = recognised(columns, None, None)

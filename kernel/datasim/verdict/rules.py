@@ -1,35 +1,16 @@
-"""Rules that the real data always obeys, and the share of other rows that break them."""
+"""How often other rows break the rules that the real data always obeys."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from datasim.core.columns import SINGLE_PRECISION, commonest
-from datasim.core.phrases import shown
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Mask
 from datasim.verdict.resampling.counting import excess_p
 from datasim.verdict.resampling.dependence import Sampled
+from datasim.verdict.rule_learning import LearntRules, Rule
 
-FEWEST_ROWS = 20
-MOST_COLUMNS_IN_PAIRS = 200
-MOST_LEVELS = 30
-MOST_CODES = 10
 MOST_ROWS = 1_000_000
 MOST_VALUES = 1 << 24
-SCREENED_ROWS = 64
-
-
-@dataclass(frozen=True)
-class Rule:
-    text: str
-    columns: tuple[int, ...]
-    broken: Callable[[Array], Mask]
-    """Which rows of a (row, column) matrix break it. Missing values never do."""
-    reach: float = 1.0
-    """How many neighbouring rows make one chance to break it."""
-    usual: float = 0.0
-    """The share of unseen real rows that would break it too."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +27,9 @@ class Rules:
     def __init__(self, real: Sampled) -> None:
         self.axis = real.data.shape.features
         rows, self._steps = _rows(real)
-        rows = np.asfortranarray(rows)
-        self._real, self._row_count, self._candidates = real, len(rows), 0
-        self._names, self._in_time = real.data.level_names, real.reach > 1
-        self.rules = list(self._learn(rows)) if len(rows) >= FEWEST_ROWS else []
+        self._real, self._row_count = real, len(rows)
+        learnt = LearntRules(rows, self.axis, real.data.level_names, real.reach > 1)
+        self.rules, self._candidates = learnt.rules, learnt.candidates
 
     def breaches(self, other: Sampled) -> list[Breach]:
         """How each rule fares on `other`."""
@@ -85,110 +65,6 @@ class Rules:
         features = tuple(map(self.axis.label, rule.columns))
         share = float(broken.mean())
         return Breach(rule.text, features, share, rule.usual, min(1.0, p_value * self._candidates))
-
-    def _learn(self, rows: Array) -> Iterator[Rule]:
-        kinds = [self.axis.column(at).kind for at in range(self.axis.size)]
-        used = np.flatnonzero(len(rows) - np.isnan(rows).sum(axis=0) >= FEWEST_ROWS).tolist()
-        numbers, dates, categories = (
-            [at for at in used if kinds[at] in wanted]
-            for wanted in (("number", "flag"), ("date",), ("category",))
-        )
-        for at in numbers:
-            yield from self._of_number(rows, at)
-        for group in (numbers, dates):
-            yield from self._of_pairs(rows, group[:MOST_COLUMNS_IN_PAIRS])
-        for at in categories:
-            yield self._known_levels(rows, at)
-        for at in (*categories, *(at for at in numbers if _holds_codes(rows[:, at]))):
-            yield from self._forced_zeros(rows, at, [n for n in numbers if n != at])
-
-    def _of_number(self, rows: Array, at: int) -> Iterator[Rule]:
-        self._candidates += 2
-        name, values = self.axis.label(at), rows[:, at]
-        if np.fmin.reduce(values) >= 0:
-            yield Rule(
-                f"{name} is never negative", (at,), lambda x: x[:, at] < 0, self._reach(values)
-            )
-        if not any(_is_fraction(some).any() for some in (values[:SCREENED_ROWS], values)):
-            yield Rule(f"{name} is a whole number", (at,), lambda x: _is_fraction(x[:, at]))
-
-    def _of_pairs(self, rows: Array, columns: list[int]) -> Iterator[Rule]:
-        if len(columns) < 2:
-            return
-        self._candidates += len(columns) * (len(columns) - 1)
-        few = rows[:: max(1, len(rows) // SCREENED_ROWS), columns]
-        possible = ~_below(few[:, :, np.newaxis], few[:, np.newaxis, :]).any(axis=0)
-        lows, highs = np.fmin.reduce(rows)[columns], np.fmax.reduce(rows)[columns]
-        # Columns whose ranges do not meet are in order by their units alone.
-        possible &= (lows[:, np.newaxis] < highs) & (lows < highs) & (lows < highs)[:, np.newaxis]
-        held = {
-            (columns[i], columns[j])
-            for i, j in zip(*np.nonzero(possible), strict=True)
-            if i != j and not _below(rows[:, columns[i]], rows[:, columns[j]]).any()
-        }
-        for high, low in sorted(held):
-            if (low, high) not in held:
-                yield self._ordering(rows, high, low, ">=")
-            elif high < low:
-                yield self._ordering(rows, high, low, "=")
-
-    def _ordering(self, rows: Array, high: int, low: int, sign: str) -> Rule:
-        def broken(x: Array) -> Mask:
-            return _below(x[:, high], x[:, low]) | (_below(x[:, low], x[:, high]) & (sign == "="))
-
-        text = f"{self.axis.label(high)} {sign} {self.axis.label(low)}"
-        reach = 1.0 if sign == "=" else self._reach(rows[:, high] - rows[:, low])
-        return Rule(text, (high, low), broken, reach)
-
-    def _known_levels(self, rows: Array, at: int) -> Rule:
-        self._candidates += 1
-        codes, counts = commonest(rows[:, at])
-        # Good and Turing: new levels turn up about as often as levels seen just once.
-        usual = float(np.sum(counts == 1) / len(rows))
-        text = f"{self.axis.label(at)} has only levels that the real data has"
-        return Rule(
-            text, (at,), lambda x: ~np.isin(x[:, at], codes) & ~np.isnan(x[:, at]), usual=usual
-        )
-
-    def _forced_zeros(self, rows: Array, at: int, numbers: list[int]) -> Iterator[Rule]:
-        codes, counts = commonest(rows[:, at])
-        few = rows[: SCREENED_ROWS * MOST_LEVELS]
-        is_set = abs(few[:, numbers]) > 0
-        for code, count in zip(codes[:MOST_LEVELS], counts, strict=False):
-            self._candidates += len(numbers)
-            for place in np.flatnonzero(~is_set[few[:, at] == code].any(axis=0)):
-                is_any = abs(rows[:, numbers[place]]) > 0
-                # Zero in so many rows must be beyond what the column's other zeros explain.
-                if is_any.mean() * count > 8 and not is_any[rows[:, at] == code].any():
-                    yield self._forced_zero(at, code, numbers[place])
-
-    def _forced_zero(self, at: int, code: float, number: int) -> Rule:
-        level = shown(self._names[code]) if code in self._names else f"{code:g}"
-        text = f"{self.axis.label(number)} is 0 where {self.axis.label(at)} is {level}"
-        return Rule(text, (number, at), lambda x: (x[:, at] == code) & (abs(x[:, number]) > 0))
-
-    def _reach(self, margins: Array) -> float:
-        """How many rows a series needs to wander as far as its usual margin."""
-        margins = margins[~np.isnan(margins)]
-        if not self._in_time or len(margins) < 2 or not np.ptp(margins):
-            return 1.0
-        step = np.mean(np.diff(margins) ** 2)
-        return float(np.clip(np.median(margins) ** 2 / step, 1, len(margins)))
-
-
-def _is_fraction(values: Array) -> Mask:
-    # Scaling a column and back leaves whole numbers a hair off.
-    return np.asarray(abs(values - values.round()) > 1e-9 + 1e-14 * abs(values))
-
-
-def _holds_codes(values: Array) -> bool:
-    levels = np.unique(values[: SCREENED_ROWS * MOST_CODES])
-    return len(levels) <= MOST_CODES and not _is_fraction(levels).any()
-
-
-def _below(first: Array, second: Array) -> Mask:
-    slack = SINGLE_PRECISION * np.maximum(abs(first), abs(second))
-    return np.asarray(first < second - slack)
 
 
 def _rows(side: Sampled) -> tuple[Array, int]:

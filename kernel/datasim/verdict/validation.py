@@ -114,7 +114,7 @@ def validate(
 def validating(study: Study, inquiry: Inquiry, trials: int) -> Run[Validation]:
     order = (yield from _order(study, inquiry)) if study.names else None
     view = study.whole if inquiry.recipes is None else study.view(inquiry.recipes[0][1])
-    real, shape = view.sampled(view.real), view.real.shape
+    real, shape = _at_most(view.sampled(view.real)), view.real.shape
     if shape.names not in ((SAMPLE, FEATURE), (SAMPLE, STEP, FEATURE), (SAMPLE, STEP)):
         raise DataError(f"Faults are planted in tables and windows, but the data is {shape}.")
     faults = [fault for fault in FAULTS if _applies(fault, shape)]
@@ -122,9 +122,7 @@ def validating(study: Study, inquiry: Inquiry, trials: int) -> Run[Validation]:
     alarms = np.zeros(1 + len(planted))
     for trial in range(trials):
         rng = np.random.default_rng([inquiry.seed, trial])
-        first, second = (
-            part.copy_of_rows(np.arange(len(part))) for part in split(_at_most(real), 0.5, rng)
-        )
+        first, second = (part.copy_of_rows(np.arange(len(part))) for part in split(real, 0.5, rng))
         others = [second, *(_planted(second, fault, strength, rng) for fault, strength in planted)]
         pair = Study(first, dict(enumerate(others)))
         run = progress_of(inquire(pair, replace(inquiry, seed=trial)))
@@ -162,7 +160,7 @@ def _numbers(shape: Shape) -> Sequence[int]:
 
 def _at_most(real: Sampled) -> Sampled:
     """A run of samples short enough to compare hundreds of times."""
-    return real.with_data(real.data.taking(np.arange(min(len(real.data), 2 * MOST_SAMPLES))))
+    return real.with_data(real.data.copy_of_rows(np.arange(min(len(real.data), 2 * MOST_SAMPLES))))
 
 
 def _planted(data: Dataset, fault: Fault, strength: float, rng: np.random.Generator) -> Dataset:

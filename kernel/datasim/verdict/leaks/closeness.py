@@ -26,6 +26,7 @@ COMPARISONS = 2e9
 """Queries are limited so that a search makes about this many comparisons at most."""
 BATCH = 1 << 17
 VALUES_READ = 1 << 18
+ROUNDING = 1e-9
 NO_GROUP = -9
 
 
@@ -96,7 +97,7 @@ class RealNeighbours:
         return Closeness(
             samples=examined,
             ratios=ratios[best],
-            is_verbatim=first.reshape(-1, passages).max(axis=1) < space.rounding,
+            is_verbatim=first.reshape(-1, passages).max(axis=1) < ROUNDING,
             real_samples=samples,
             real_passages=samples * space.steps + offsets * touching,
             shifts=offsets - space.query_offsets[closest],

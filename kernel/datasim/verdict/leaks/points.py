@@ -5,6 +5,7 @@ another offset still meets its original.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasim.core.compiled import kernel, plain
 from datasim.core.moments import known_mean_and_spread
@@ -47,13 +48,12 @@ class Space:
         each = len(spread) + (CATEGORY_DIMENSIONS - 1) * int(self.is_category.sum())
         self.raw_width = -(-self.length * each // COORDINATES_AT_ONCE) * COORDINATES_AT_ONCE
         self.precision = np.float32 if self.length * each >= FEWEST_FOR_SINGLE else np.float64
-        self.projection, self.rounding = None, 1e-9
+        self.projection = None
         if self.raw_width > MOST_DIMENSIONS:
             rng, sizes = np.random.default_rng(0), (self.raw_width, MOST_DIMENSIONS)
             self.projection = rng.standard_normal(sizes, np.float32) / np.float32(
                 self.raw_width**0.5
             )
-            self.rounding = 1e-5
         last = self.steps - self.length
         passages = min(MOST_PASSAGES, 1 + -(-2 * last // self.length))
         self.query_offsets = np.unique(np.linspace(0, last, passages).astype(np.int64))
@@ -76,7 +76,7 @@ class Space:
             _place(
                 steps, offsets, self.length, self.centre, 1 / self.spread, self.is_category, placed
             )
-            parts.append(placed if self.projection is None else placed @ self.projection)
+            parts.append(placed if self.projection is None else _projected(placed, self.projection))
         return np.concatenate(parts)
 
     def _steps_of(self, values: Array) -> Array:
@@ -108,3 +108,23 @@ def _place(
                     score = min(max((value - centre[column]) * factor[column], -FARTHEST), FARTHEST)
                     points[row, at] = GAP if np.isnan(value) else score
                     at += 1
+
+
+@kernel
+def _projected(points: Array, projection: NDArray[np.float32]) -> Array:
+    """Unlike in BLAS, a row's last bits do not depend on the rows around it, so ties stay ties."""
+    projected = np.zeros((len(points), MOST_DIMENSIONS), points.dtype)
+    for row in range(len(points)):
+        for at in range(0, points.shape[1], COORDINATES_AT_ONCE):
+            w, x, y, z = (
+                points[row, at],
+                points[row, at + 1],
+                points[row, at + 2],
+                points[row, at + 3],
+            )
+            for to in range(MOST_DIMENSIONS):
+                first = w * projection[at, to] + x * projection[at + 1, to]
+                projected[row, to] += first + (
+                    y * projection[at + 2, to] + z * projection[at + 3, to]
+                )
+    return projected

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from datasim.core.shape import FEATURE, Array, Indices, Mask, Shape
+from datasim.measures.pointwise import ratio
 from datasim.verdict.resampling.dependence import even_bounds
 from datasim.verdict.resampling.redrawing import Units
 from datasim.verdict.resampling.stretches import Dependence
@@ -65,11 +66,11 @@ def _persistence(sides: Sequence[Array], cells: Shape) -> Array:
     centred = [parts - parts.mean(axis=0) for parts in sides]
     power = np.sum([np.einsum("ij,ij->j", parts, parts) for parts in centred], axis=0)
     lagged = np.sum([np.einsum("ij,ij->j", parts[1:], parts[:-1]) for parts in centred], axis=0)
-    own = _ratio(lagged, power).reshape(cells.sizes)
+    own = ratio(lagged, power).reshape(cells.sizes)
     # The cells of one feature drift together, though some hide it by standing still.
     others = tuple(at for at, name in enumerate(cells.names) if name != FEATURE)
     sums = (part.reshape(cells.sizes).sum(axis=others, keepdims=True) for part in (lagged, power))
-    shared = _ratio(*sums)
+    shared = ratio(*sums)
     slowest = own.max(axis=others, keepdims=True) if FEATURE in cells else np.maximum(own, shared)
     estimate = np.broadcast_to(np.where(shared > ORDINARY, slowest, shared), cells.sizes).ravel()
     # A short series makes a correlation look smaller than it is.
@@ -83,10 +84,6 @@ def _stands_apart(first: Array, second: Array) -> Mask:
         moves.append(abs(side[lag:] - side[:-lag]).mean(axis=0))
     gaps = abs(np.array([first[0] - second[0], first[-1] - second[0], first[0] - second[-1]]))
     return np.asarray(gaps.min(axis=0) > JUNCTION * np.minimum(*moves))
-
-
-def _ratio(lagged: Array, power: Array) -> Array:
-    return np.asarray(lagged / np.where(power > 0, power, 1.0))
 
 
 @functools.cache

@@ -3,11 +3,13 @@
 import dataclasses
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from datasim.core.events import Progress, Run, finished, within
-from datasim.core.shape import Array, Indices
+from datasim.core.shape import Array
 from datasim.core.workers import in_parallel
 from datasim.data.dataset import Dataset
 from datasim.recipe.checking import Plan
@@ -42,18 +44,19 @@ class OrderedJudge:
         dependence = [_dependence(first), _dependence(second)]
         span = round(dependence[0].stretch())
 
+        # Every stretch that can start in the real data, running on from its end to its start.
+        wrapped = np.concatenate([first, first[: span - 1]])
+        stretches = np.moveaxis(sliding_window_view(wrapped, span, axis=0), -1, 1)
+
+        def joined(wanted: int, rng: np.random.Generator) -> Array:
+            taken = stretches[rng.integers(len(first), size=math.ceil(wanted / span))]
+            return taken.reshape(-1, *first.shape[1:])[:wanted]
+
         def from_real(rng: np.random.Generator) -> tuple[Array, Array]:
-            left, right = (_circular(len(first), len(side), span, rng) for side in (first, second))
-            return first[left], first[right]
+            return joined(len(first), rng), joined(len(second), rng)
 
-        pooled = np.concatenate([first, second])
         length = min(round(max(side.stretch() for side in dependence)), len(first), len(second))
-        starts = np.arange(0, len(pooled), length)
-
-        def swapped(rng: np.random.Generator) -> tuple[Array, Array]:
-            rows = (rng.permutation(starts)[:, np.newaxis] + np.arange(length)).ravel()
-            rows = rows[rows < len(pooled)]
-            return pooled[rows[: len(first)]], pooled[rows[len(first) :]]
+        swapped = partial(_swapped, np.concatenate([first, second]), len(first), length)
 
         floor = yield from within(self._resampled(from_real, other, 0), "noise floor", 0.1, 0.55)
         null = yield from within(self._resampled(swapped, other, 1), "p-value", 0.55, 1.0)
@@ -77,6 +80,16 @@ def _dependence(values: Array) -> Dependence:
     return Dependence(len(values), 1.0, 1.0, series_memory(values.reshape(len(values), -1)))
 
 
-def _circular(count: int, wanted: int, span: int, rng: np.random.Generator) -> Indices:
-    starts = rng.integers(count, size=(math.ceil(wanted / span), 1))
-    return np.asarray((starts + np.arange(span)).ravel()[:wanted] % count)
+def _swapped(
+    pooled: Array, first: int, length: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Stretches of `length`, and the shorter one at the end, in random order and cut at `first`."""
+    whole, rest = np.split(pooled, [len(pooled) // length * length])
+    stretches = whole.reshape(-1, length, *pooled.shape[1:])
+    order = rng.permutation(math.ceil(len(pooled) / length))
+    at = int(order.argmax()) if len(rest) else len(order)
+    before, after = (
+        stretches[some].reshape(-1, *pooled.shape[1:]) for some in (order[:at], order[at + 1 :])
+    )
+    rows = np.concatenate([before, rest, after])
+    return rows[:first], rows[first:]

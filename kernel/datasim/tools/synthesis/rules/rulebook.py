@@ -18,7 +18,8 @@ from datasim.tools.synthesis.rules.classes import (
 )
 from datasim.tools.synthesis.rules.formulas import Formula, formulas_in
 from datasim.verdict.resampling.dependence import Sampled
-from datasim.verdict.rules import FEWEST_ROWS, Rules
+from datasim.verdict.rule_learning import FEWEST_ROWS
+from datasim.verdict.rules import Rules
 
 
 @dataclass(frozen=True, eq=False)
