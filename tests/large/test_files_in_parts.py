@@ -141,3 +141,11 @@ def test_the_checks_of_a_suite_share_their_passes(rng, tmp_path, monkeypatch):
     assert len(datasim.compare(*paths).datasets[0].checks) == 16
     # The real data, the other, and the real data again for the floors of the blocks that learn.
     assert len(passes) == 3
+
+
+def test_a_file_that_is_saved_again_is_not_read_on(rng, tmp_path):
+    path, _ = saved(tmp_path, *rng.standard_normal((2, 900, 12, 3)))
+    data = opened(path)
+    np.save(path, np.zeros((10, 12, 3)))
+    with pytest.raises(datasim.DataError, match="changed while it was being read"):
+        data.whole()

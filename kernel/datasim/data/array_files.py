@@ -2,8 +2,9 @@
 
 import math
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,6 +17,29 @@ from datasim.data.parts import main_part, require_part
 def read_npy(path: Path) -> np.ndarray:
     with path.open("rb") as file:
         return _array(file, path)
+
+
+def npy_mapper(path: Path) -> Callable[[], np.ndarray]:
+    """Gives a new map each time: the pages of one that was kept would count as memory in use."""
+    path, saved = path.resolve(), path.stat().st_mtime_ns
+    with path.open("rb") as file:
+        _require_plain(_header(file)[1], path)
+    # The header is parsed once, as Python 3.11 cannot do that on two threads at a time.
+    first = np.load(path, mmap_mode="r")
+    layout: tuple[Any, ...] = (
+        first.dtype,
+        "r",
+        first.offset,
+        first.shape,
+        "F" if np.isfortran(first) else "C",
+    )
+
+    def mapped() -> np.ndarray:
+        if not path.exists() or path.stat().st_mtime_ns != saved:
+            raise DataError(f"{path.name} changed while it was being read. Run this again.")
+        return np.memmap(path, *layout)
+
+    return mapped
 
 
 def read_npz(path: Path, key: str | None) -> np.ndarray:
@@ -39,11 +63,15 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 
 def _array(file: IO[bytes], path: Path) -> np.ndarray:
     shape, dtype = _header(file)
+    _require_plain(dtype, path)
+    require_room(math.prod(shape) * max(dtype.itemsize, 8), f"Reading {path.name}")
+    file.seek(0)
+    return np.asarray(npy.read_array(file, allow_pickle=False))
+
+
+def _require_plain(dtype: np.dtype, path: Path) -> None:
     if dtype.hasobject:
         raise DataError(
             f"{path.name} holds pickled objects, which could run code and are never read. Save an "
             "array of numbers, or series of unequal length as a table with an entity column."
         )
-    require_room(math.prod(shape) * max(dtype.itemsize, 8), f"Reading {path.name}")
-    file.seek(0)
-    return np.asarray(npy.read_array(file, allow_pickle=False))

@@ -12,6 +12,7 @@ import pandas as pd
 from datasim.core.errors import DataError
 from datasim.core.shape import VALUE_BYTES, Indices, Shape
 from datasim.core.workers import spans
+from datasim.data.array_files import npy_mapper
 from datasim.data.arrays import numbers_in, shape_of
 from datasim.data.dask_collections import dask_store
 from datasim.data.dataset import Dataset
@@ -28,8 +29,7 @@ def stored_file(path: Path, name: str) -> Stored | None:
     """The data in a large file, if it is of a kind that can be read in parts."""
     if path.suffix.lower() == ".npy" and path.is_file() and is_large(8 * path.stat().st_size):
         with reading(path):
-            # A map is dropped after each part, or its pages would count as this process's memory.
-            return stored_map(partial(np.load, path.resolve(), mmap_mode="r"), name)
+            return stored_map(npy_mapper(path), name)
     if is_parquet(path):
         with reading(path):
             table = ParquetTable(path)
