@@ -12,7 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import datasim
 from datasim import Block, Measure, Recipe, Shape
-from datasim.core.block import FusedMoments, Treatment
+from datasim.core.aggregate import FusedMoments
+from datasim.core.block import Treatment
 from datasim.core.learner import FusedLearner
 from datasim.core.step import REGISTER
 from datasim.data.loading import as_dataset

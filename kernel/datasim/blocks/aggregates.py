@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from datasim.blocks.lengthwise import around
-from datasim.core.block import Aggregate, Average
+from datasim.core.aggregate import Aggregate, Average
 from datasim.core.compiled import kernel, plain
 from datasim.core.moments import mean_and_variance, piece_moments
 from datasim.core.shape import Array, Indices, Shape

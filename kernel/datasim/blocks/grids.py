@@ -9,7 +9,8 @@ import numpy as np
 
 from datasim.blocks.pooling import Pooling
 from datasim.blocks.transposing import transposed
-from datasim.core.block import Block, Treatment, Weighted
+from datasim.core.aggregate import Weighted
+from datasim.core.block import Block, Treatment
 from datasim.core.compiled import plain
 from datasim.core.learner import Learner, Taught
 from datasim.core.shape import SAMPLE, Array, Shape

@@ -3,7 +3,7 @@
 import numpy as np
 
 from datasim.blocks.aggregates import ROUNDING
-from datasim.core.block import Aggregate
+from datasim.core.aggregate import Aggregate
 from datasim.core.errors import MisfitError
 from datasim.core.moments import centred
 from datasim.core.parameters import AxisName, param

@@ -5,7 +5,8 @@ import numpy as np
 from datasim.blocks.magnitudes import rooted
 from datasim.blocks.relations import ColumnPairs
 from datasim.blocks.transposing import transposed
-from datasim.core.block import AxisBlock, Weighted
+from datasim.core.aggregate import Weighted
+from datasim.core.block import AxisBlock
 from datasim.core.compiled import loose_kernel, plain
 from datasim.core.errors import MisfitError
 from datasim.core.parameters import FLAG, AxisName, Choice, Integer, Number, param

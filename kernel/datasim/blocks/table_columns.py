@@ -7,7 +7,7 @@ import numpy as np
 
 from datasim.blocks.medians import medians
 from datasim.blocks.tables import TableBlock, present, scale_of
-from datasim.core.block import FusedMoments
+from datasim.core.aggregate import FusedMoments
 from datasim.core.columns import SINGLE_PRECISION
 from datasim.core.compiled import kernel, plain
 from datasim.core.learner import Learner

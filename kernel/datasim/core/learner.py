@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from datasim.core.block import Block, FusedMoments, Treatment
+from datasim.core.aggregate import FusedMoments
+from datasim.core.block import Block, Treatment
 from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import Array, Indices, Shape
 

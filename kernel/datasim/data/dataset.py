@@ -17,6 +17,9 @@ from datasim.core.shape import FEATURE, SAMPLE, Array, Axis, Hashes, Indices, Sh
 if TYPE_CHECKING:
     import xarray as xr
 
+BYTES_HELD = 1 << 26
+FEWEST_HELD = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -102,6 +105,10 @@ class Dataset:
         """At most `most` positions, evenly spaced along the first axis."""
         count = min(len(self), most)
         return np.arange(count) * len(self) // count
+
+    def affordable(self, wanted: int) -> int:
+        """How many samples to hold at once: as `wanted`, unless they are very large."""
+        return min(wanted, max(FEWEST_HELD, BYTES_HELD * len(self) // max(self.shape.nbytes, 1)))
 
     def thinned(self, most: int) -> Dataset:
         return self.taking(self.even_places(most))

@@ -1,7 +1,8 @@
 """Which stages can take samples a chunk at a time, how many, and in how much memory."""
 
 from datasim.core import memory
-from datasim.core.block import Aggregate, Treatment
+from datasim.core.aggregate import Aggregate
+from datasim.core.block import Treatment
 from datasim.core.errors import RecipeError
 from datasim.core.learner import Learner
 from datasim.core.shape import VALUE_BYTES, Shape

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from datasim.core.block import Aggregate, Block
+from datasim.core.aggregate import Aggregate
+from datasim.core.block import Block
 from datasim.core.events import Progress, Run, finished, within
 from datasim.core.shape import Array
 from datasim.core.workers import in_parallel, spans

@@ -28,7 +28,8 @@ def taught(stages: Stages, sides: Sequence[Dataset]) -> Run[list[Stage]]:
             teachers, total = sides, sum(map(len, sides))
             enough = min(ENOUGH_SAMPLES, ENOUGH_BYTES // each)
             if stage.block.learns_from_part and total > enough:
-                counts = [max(len(side) * enough // total, FEWEST_SAMPLES) for side in sides]
+                fewest = sides[0].affordable(FEWEST_SAMPLES)
+                counts = [max(len(side) * enough // total, fewest) for side in sides]
                 teachers = list(map(some_samples, sides, counts))
             what = f"Learning {stage.block.name}"
             memory.require(3 * each * sum(map(len, teachers)), what, stage.position)

@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from datasim.blocks.aggregates import Var
-from datasim.core.block import Aggregate, Average, Block, FusedMean, FusedMoments
+from datasim.core.aggregate import Aggregate, Average, FusedMean, FusedMoments
+from datasim.core.block import Block
 from datasim.core.events import Event, Progress, Run, finished
 from datasim.core.shape import Array, Indices, Shape
 from datasim.core.workers import in_parallel, spans

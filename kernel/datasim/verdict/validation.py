@@ -1,6 +1,5 @@
 """Is a recipe any good? Plant known faults in the real data and count what it finds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,15 +7,12 @@ import pandas as pd
 
 from datasim.core.errors import DataError
 from datasim.core.events import Run, finished, progress_of, within
-from datasim.core.moments import known_mean_and_spread
-from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Shape
-from datasim.core.workers import stop_if_cancelled
-from datasim.data.dataset import Dataset
+from datasim.core.shape import FEATURE, SAMPLE, STEP
 from datasim.data.keys import Columns
 from datasim.data.loading import Source
-from datasim.data.targets import category_places
-from datasim.verdict.faults import FAULTS, Fault, lowest_samples
+from datasim.verdict.faults import FAULTS
 from datasim.verdict.inquiry import Inquiry, Recipes, inquire, require_count
+from datasim.verdict.planting import can_plant, with_fault
 from datasim.verdict.resampling.dependence import Sampled
 from datasim.verdict.resampling.splitting import split
 from datasim.verdict.study import Study
@@ -117,13 +113,16 @@ def validating(study: Study, inquiry: Inquiry, trials: int) -> Run[Validation]:
     real, shape = _at_most(view.sampled(view.real)), view.real.shape
     if shape.names not in ((SAMPLE, FEATURE), (SAMPLE, STEP, FEATURE), (SAMPLE, STEP)):
         raise DataError(f"Faults are planted in tables and windows, but the data is {shape}.")
-    faults = [fault for fault in FAULTS if _applies(fault, shape)]
+    faults = [fault for fault in FAULTS if can_plant(fault, shape)]
     planted = [(fault, strength) for fault in faults for strength in fault.strengths]
     alarms = np.zeros(1 + len(planted))
     for trial in range(trials):
         rng = np.random.default_rng([inquiry.seed, trial])
         first, second = (part.copy_of_rows(np.arange(len(part))) for part in split(real, 0.5, rng))
-        others = [second, *(_planted(second, fault, strength, rng) for fault, strength in planted)]
+        others = [
+            second,
+            *(with_fault(second, fault, strength, rng) for fault, strength in planted),
+        ]
         pair = Study(first, dict(enumerate(others)))
         run = progress_of(inquire(pair, replace(inquiry, seed=trial)))
         judgements = yield from within(run, "planting faults", trial / trials, (trial + 1) / trials)
@@ -145,35 +144,6 @@ def _order(study: Study, inquiry: Inquiry) -> Run[float]:
     return float(np.corrcoef(ranks, -np.arange(len(ranks)))[0, 1]) if ranks.nunique() > 1 else 0.0
 
 
-def _applies(fault: Fault, shape: Shape) -> bool:
-    has_steps = STEP in shape and shape[STEP].size > 1
-    if (fault.needs_steps and not has_steps) or (fault.needs_table and not shape.features.columns):
-        return False
-    places = category_places(shape.features) if fault.on_categories else _numbers(shape)
-    return len(places) > fault.needs_features
-
-
-def _numbers(shape: Shape) -> Sequence[int]:
-    axis = shape.features
-    return [at for at in range(axis.size) if axis.column(at).kind in ("number", "date")]
-
-
 def _at_most(real: Sampled) -> Sampled:
     """A run of samples short enough to compare hundreds of times."""
     return real.with_data(real.data.copy_of_rows(np.arange(min(len(real.data), 2 * MOST_SAMPLES))))
-
-
-def _planted(data: Dataset, fault: Fault, strength: float, rng: np.random.Generator) -> Dataset:
-    stop_if_cancelled()
-    steps = data.shape[STEP].size if STEP in data.shape else 1
-    values, numbers = data.values.reshape(len(data), steps, -1), list(_numbers(data.shape))
-    changed = values.copy()
-    if fault.on_categories:
-        places = category_places(data.shape.features)
-        changed[..., places] = fault.plant(values[..., places], strength, rng)
-        return replace(data, values=changed.reshape(data.shape.sizes))
-    mean, spread = known_mean_and_spread(values[..., numbers])
-    scores: Array = np.nan_to_num((values[..., numbers] - mean) / np.where(spread > 0, spread, 1))
-    changed[..., numbers] += (fault.plant(scores, strength, rng) - scores) * spread
-    faulty = replace(data, values=changed.reshape(data.shape.sizes))
-    return faulty.copy_of_rows(lowest_samples(scores, strength)) if fault.drops_samples else faulty

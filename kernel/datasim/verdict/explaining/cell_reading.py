@@ -12,7 +12,7 @@ from datasim.core.quantity import Cell, Quantity
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array
 from datasim.data.dataset import Dataset
 from datasim.data.hashing import some_samples
-from datasim.recipe.chunking import bytes_per_sample, chunk_size
+from datasim.recipe.chunking import chunk_size
 from datasim.recipe.distance import moments_stage
 from datasim.recipe.execution import execute
 from datasim.recipe.learning import taught
@@ -26,8 +26,6 @@ from datasim.verdict.resampling.checks import Check
 
 MOST_PER_CHECK = 6
 CELLS_EXAMINED = 1000
-INPUT_BYTES = 1 << 26
-"""Of more data than this, pictures and the values quoted come from a random part."""
 ALIKE = 0.7
 ORDERED_AXES = ("lag", "band", STEP)
 
@@ -134,21 +132,12 @@ class CellReader:
 
     def _per_sample(self, side: Dataset, index: int) -> Array:
         """One cell's values, for as many samples as one chunk holds."""
-        rows = (
-            some_samples(side, INPUT_BYTES // bytes_per_sample(side.shape))
-            .thinned(max(chunk_size(self.stages), 100))
-            .whole()
-        )
+        rows = _some(side).thinned(max(chunk_size(self.stages), 100)).whole()
         return apply(self.stages, rows).reshape(len(rows), -1)[:, index]
 
     @functools.cached_property
     def _inputs(self) -> list[Array]:
-        last = self.stages[-1].before
-        most = INPUT_BYTES // max(map(bytes_per_sample, (self.plan.source, last)))
-        return [
-            finished(execute(self.stages[:-1], some_samples(side, most))).whole()
-            for side in self.sides
-        ]
+        return [finished(execute(self.stages[:-1], _some(side))).whole() for side in self.sides]
 
     @functools.cached_property
     def _means(self) -> list[Array]:
@@ -160,3 +149,8 @@ class CellReader:
             summarise(self.stages, blend, side, np.array([0, len(side)])) for side in self.sides
         )
         return [finished(run)[0, 0].ravel() for run in runs]
+
+
+def _some(side: Dataset) -> Dataset:
+    """Of large data, pictures and the values quoted come from a random part."""
+    return some_samples(side, side.affordable(len(side)))

@@ -24,7 +24,7 @@ MOST_QUERIES = 3000
 FEWEST_QUERIES = 500
 COMPARISONS = 2e9
 """Queries are limited so that a search makes about this many comparisons at most."""
-BATCH = 1 << 17
+POINTS_AT_ONCE = 1 << 17
 VALUES_READ = 1 << 18
 ROUNDING = 1e-9
 NO_GROUP = -9
@@ -64,8 +64,7 @@ class RealNeighbours:
         self.group_span = 1.5 * real.overlap if real.overlap > 1 else 1.0
         count = len(self.samples) * len(self.offsets)
         depth = depth_for(count)
-        some = self.references.thinned(POINTS_A_LEAF << depth).whole()
-        points = self.space.points(some, self.space.query_offsets)
+        points = self.space.queries(self.references.thinned(POINTS_A_LEAF << depth))
         self.leaves = Leaves(points, depth)
         # Rows that repeat crowd into few leaves.
         crowd = count * np.sum((np.bincount(self.leaves.of(points)) / len(points)) ** 2)
@@ -80,7 +79,7 @@ class RealNeighbours:
         """With `is_real`, each sample is kept from itself and the windows that overlap it."""
         space, touching = self.space, int(self.real.overlap > 1)
         examined, passages = side.data.even_places(self.most), len(space.query_offsets)
-        queries = space.points(side.data.taking(examined).whole(), space.query_offsets)
+        queries = space.queries(side.data.taking(examined))
         own = _groups(examined, self.group_span) if is_real else np.full(len(examined), NO_GROUP)
         search = Search(queries, own.repeat(passages), touching, self.leaves)
         work = partial(_nearest_in, search, space, self.offsets)
@@ -124,7 +123,7 @@ def _nearest_in(
         rows = (part.rows(span[0] + start, span[0] + stop) for start, stop in pieces)
         return np.concatenate([space.points(x, offsets) for x in rows]), names, groups
 
-    size = BATCH // len(offsets)
+    size = POINTS_AT_ONCE // len(offsets)
     return search.among(in_parallel(batch, spans(len(part), size)))
 
 

@@ -108,7 +108,7 @@ class CopyFinder:
 
 def _rarest(real: Dataset, steps: int) -> tuple[float, float]:
     """The fewest near and the fewest verbatim meetings to expect of unseen data."""
-    part = real.taking(np.arange(min(len(real), ROWS_EXAMINED)))
+    part = real.taking(np.arange(min(len(real), real.affordable(ROWS_EXAMINED))))
     if steps > 1:
         is_continuous = len(np.unique(step_hashes(part)[:, 0])) > 0.9 * len(part)
         return (RAREST_IN_SERIES, RAREST_IN_SERIES) if is_continuous else (RAREST, RAREST)

@@ -12,6 +12,7 @@ from datasim.core.moments import known_mean_and_spread
 from datasim.core.shape import STEP, Array, Indices, Mask
 from datasim.core.workers import spans
 from datasim.data.dataset import Dataset
+from datasim.data.sweeps import per_sample
 from datasim.verdict.leaks.neighbours import COORDINATES_AT_ONCE
 from datasim.verdict.resampling.dependence import Sampled
 
@@ -37,7 +38,7 @@ class Space:
     def __init__(self, real: Dataset) -> None:
         shape = real.shape
         self.steps = shape[STEP].size if shape.names[1:2] == (STEP,) else 1
-        rows = self._steps_of(real.thinned(ROWS_FOR_SCALE).whole())
+        rows = self._steps_of(real.thinned(real.affordable(ROWS_FOR_SCALE)).whole())
         self.centre, spread = known_mean_and_spread(rows)
         self.spread = np.where(spread > 1e-12 * abs(self.centre), spread, 1.0)
         columns = shape.axes[-1].columns
@@ -66,6 +67,16 @@ class Space:
         samples = np.append(np.arange(0, count - 1, skip), count - 1)
         thinning = -(-len(samples) * offsets // MOST_REFERENCES)
         return samples, np.union1d(np.arange(0, offsets, thinning), self.query_offsets)
+
+    def queries(self, data: Dataset) -> Array:
+        """A few passages from each sample."""
+
+        def by_sample(rows: Array) -> Array:
+            points = self.points(rows, self.query_offsets)
+            return points.reshape(len(rows), len(self.query_offsets), -1)
+
+        points = per_sample(data, by_sample)
+        return points.reshape(-1, points.shape[-1])
 
     def points(self, rows: Array, offsets: Indices) -> Array:
         """A row for each offset of each sample."""

@@ -105,7 +105,7 @@ def _link(data: Dataset, traces: Traces, possible: list[int]) -> tuple[Indices, 
 def _possible_shifts(data: Dataset, traces: Traces) -> list[int]:
     """The steps at which some window's first step occurs in another."""
     openings = np.sort(traces.openings)
-    probe = step_hashes(some_samples(data, MOST_PROBED))[:, 1:]
+    probe = step_hashes(some_samples(data, data.affordable(MOST_PROBED)))[:, 1:]
     both = np.sort(probe, axis=None)
     # Sorted, they are looked up many times quicker.
     both = both[openings[np.searchsorted(openings, both).clip(max=len(openings) - 1)] == both]

@@ -18,8 +18,9 @@ from datasim.verdict.resampling.checks import Check
 from datasim.verdict.resampling.dependence import Sampled
 from datasim.verdict.resampling.drift import Drift
 from datasim.verdict.resampling.floor import Floor, floor_distances
+from datasim.verdict.resampling.from_cells import FromCells
 from datasim.verdict.resampling.from_samples import FromMoments, FromSamples, FromWeights
-from datasim.verdict.resampling.from_summaries import FromCells, FromSummaries
+from datasim.verdict.resampling.from_summaries import FromSummaries
 from datasim.verdict.resampling.permutation import lay_out, made_alike, permutations, unit_draws
 from datasim.verdict.resampling.redrawing import ENOUGH_UNITS, MOST_UNITS, Redrawer, Score, Units
 from datasim.verdict.resampling.stretches import Dependence
