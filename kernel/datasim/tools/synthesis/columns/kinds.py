@@ -23,7 +23,7 @@ TIME_NAME = re.compile(r"(year|yr|month|week|day|hour|time|age)s?")
 IMPERSONAL_NAME = re.compile(
     r"(.* )?(town|city|county|district|region|state|province|country|nationality|language|airport"
     r"|station|store|zip|(zip|post(al)?) ?code|product|item|sku|brand|make|model|species|breed"
-    r"|category|class|type|genre|team|department|occupation|job|title|diagnosis|colou?r"
+    r"|category|class|label|target|type|genre|team|department|occupation|job|title|diagnosis|colou?r"
     r"|price|amount|cost|salary|income|revenue|budget|population|total|count|volume"
     r"|date|(date)?time|timestamp|ts|year|month|week|day)( (name|code))?"
 )
