@@ -55,7 +55,7 @@ class _SerialBlas:
                 self._limits.close()
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 class CancelledError(Exception):
@@ -77,7 +77,7 @@ def on_one_thread() -> Iterator[None]:
     """For work that another scheduler has already spread over the cores."""
     before, _this_thread.is_worker = getattr(_this_thread, "is_worker", False), True
     try:
-        with _serial_blas:
+        with serial_blas:
             yield
     finally:
         _this_thread.is_worker = before
@@ -97,7 +97,7 @@ def in_parallel(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Itera
             yield work(task)
         return
     pending: deque[Future[Outcome]] = deque()
-    with _serial_blas:
+    with serial_blas:
         try:
             for task in tasks:
                 stop_if_cancelled()

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from datasim.core.compiled import kernel
 from datasim.core.errors import DataError
 from datasim.core.phrases import listed
 from datasim.core.shape import FEATURE, Array, Mask, Shape
@@ -12,6 +13,8 @@ from datasim.data.sweeps import each_chunk, each_part, per_sample
 
 LARGEST_VALUE = 1e100
 """Squares and sums of values up to this stay finite."""
+LIMITS: dict[int, np.floating] = {4: np.finfo(np.float32).max, 8: np.float64(LARGEST_VALUE)}
+"""By the size of a float."""
 
 
 def require_finite(dataset: Dataset) -> None:
@@ -64,10 +67,9 @@ def _is_ordinary(part: Dataset) -> bool:
     if values.ndim == 3 and values.strides[0] == values.strides[1]:
         # Each sliding window adds one step to the one before.
         values = np.concatenate([values[:, 0], values[-1]])
-    if values.dtype.kind != "f" or not values.flags.forc:
+    if not values.flags.forc:
         return float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
-    flat = values.ravel("K")
-    return float(np.vdot(flat, flat)) <= LARGEST_VALUE**2
+    return _are_within(values.ravel("K"), LIMITS[values.dtype.itemsize])
 
 
 def _survey(shape: Shape, rows: Array) -> Array:
@@ -86,3 +88,12 @@ def _where(dataset: Dataset, features: Mask) -> str:
     if FEATURE not in dataset.shape:
         return ""
     return " in " + listed(np.array(dataset.feature_names)[features].tolist())
+
+
+@kernel
+def _are_within(values: Array, limit: np.floating) -> bool:
+    """Not by BLAS, whose threads would go on spinning while ours start."""
+    within = True
+    for at in range(len(values)):
+        within &= abs(values[at]) <= limit
+    return within

@@ -15,7 +15,7 @@ from datasim.recipe.execution import execute
 from datasim.recipe.stages import Stages, apply
 
 ENOUGH_BYTES = 1 << 24
-ENOUGH_SAMPLES = 20_000
+ENOUGH_SAMPLES = 10_000
 FEWEST_SAMPLES = 2000
 
 

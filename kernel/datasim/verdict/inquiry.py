@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from datasim.core.errors import DataError, DatasimError, RecipeError
 from datasim.core.events import Progress, Run, within
 from datasim.core.measure import Measure
 from datasim.core.phrases import shown
+from datasim.core.workers import serial_blas
 from datasim.recipe.recipe import Recipe
 from datasim.verdict.comparison import NamedRecipes, run_checks
 from datasim.verdict.judgement import Judgement, decide
@@ -66,6 +68,12 @@ class Inquiry:
 
 
 def inquire(study: Study, inquiry: Inquiry) -> Run[list[Judgement]]:
+    # The suite's products are small, and BLAS threads would go on spinning while ours work.
+    with serial_blas if inquiry.recipes is None else nullcontext():
+        return (yield from _judged(study, inquiry))
+
+
+def _judged(study: Study, inquiry: Inquiry) -> Run[list[Judgement]]:
     if not study.names:
         raise DataError("There is nothing to compare the real data with. Give another dataset.")
     recipes = inquiry.recipes or list(suite_for(study).items())
