@@ -33,6 +33,10 @@ def with_tflm(train: pd.DataFrame, test: pd.DataFrame, target: str):
     sys.modules.update(dict.fromkeys(KERAS.split(), mock.MagicMock()))
     import tflm
 
+    # Matplotlib would take every number for a tensor of the stand-in.
+    for name in KERAS.split():
+        del sys.modules[name]
+
     def train_today(settings, data, rounds, **outdated):
         return lightgbm.train(settings | {"num_threads": CORES, "verbose": -1}, data, rounds)
 

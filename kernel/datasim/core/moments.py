@@ -37,7 +37,11 @@ def stacked_moments(stack: Array) -> Array:
 
 def known_mean_and_spread(values: Array) -> tuple[Array, Array]:
     """Of each position on the last axis, leaving out gaps; both 0 where there are only gaps."""
-    known = np.ma.masked_invalid(values.reshape(-1, values.shape[-1]))
+    rows = values.reshape(-1, values.shape[-1])
+    if rows.size and np.isfinite(rows).all():
+        mean, variance = mean_and_variance(rows)
+        return mean, np.sqrt(variance)
+    known = np.ma.masked_invalid(rows)
     return known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
 
 

@@ -138,8 +138,9 @@ def outlined(values: Array) -> Array:
 
 
 def shares_of(taken: Indices | int, counts: Indices) -> Array:
-    samples = taken * counts
-    return np.asarray(samples / samples.sum(axis=1, keepdims=True))
+    samples = np.multiply(taken, counts, dtype=np.float64)
+    samples /= samples.sum(axis=1, keepdims=True)
+    return np.asarray(samples)
 
 
 def joined(arrays: list[Array]) -> Array:
