@@ -111,6 +111,19 @@ def test_a_folder_of_partitions_is_one_table(layout, rng, tmp_path):
     assert len(datasim.compare(frame, tmp_path).datasets) == 1
 
 
+@pytest.mark.parametrize("name", ["table", "table/part.0.parquet"])
+def test_the_folders_above_a_table_are_no_columns(name, tmp_path):
+    (tmp_path / "year=2024" / "table").mkdir(parents=True)
+    pd.DataFrame({"x": [1.0, 2.5]}).to_parquet(tmp_path / "year=2024/table/part.0.parquet")
+    assert list(datasim.load(tmp_path / "year=2024" / name).feature) == ["x"]
+
+
+def test_a_column_takes_the_type_that_holds_all_its_files(tmp_path):
+    for at, values in enumerate([[None], [1], [2.5]]):
+        pd.DataFrame({"x": values}).to_parquet(tmp_path / f"part.{at}.parquet")
+    assert np.array_equal(datasim.load(tmp_path)[:, 0], [np.nan, 1, 2.5], equal_nan=True)
+
+
 def test_files_of_one_table_must_agree(tmp_path):
     pd.DataFrame({"x": [1.0]}).to_parquet(tmp_path / "part.0.parquet")
     pd.DataFrame({"y": [1.0]}).to_parquet(tmp_path / "part.1.parquet")

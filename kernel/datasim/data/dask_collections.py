@@ -17,7 +17,9 @@ JOBS_A_THREAD = 4
 
 
 def is_dask(source: object) -> bool:
-    return type(source).__module__.partition(".")[0] == "dask" and hasattr(source, "to_delayed")
+    return type(source).__module__.startswith(("dask.array.", "dask.dataframe.")) and hasattr(
+        source, "to_delayed"
+    )
 
 
 def dask_store(collection: Any) -> Store:

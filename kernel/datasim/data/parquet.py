@@ -31,11 +31,14 @@ class ParquetTable:
     """Row groups in the order of their files' names, with numbers in those read as numbers."""
 
     def __init__(self, path: Path) -> None:
+        from pyarrow import unify_schemas
         from pyarrow.dataset import dataset
 
         self.name = path.name
-        self._dataset = dataset(path.resolve(), format="parquet", partitioning="hive")
-        self._files = sorted(self._dataset.get_fragments(), key=lambda f: _naturally(f.path))
+        # Of a single file, the folders above it would be read as columns.
+        partitioning = "hive" if path.is_dir() else None
+        found = dataset(path.resolve(), format="parquet", partitioning=partitioning)
+        self._files = sorted(found.get_fragments(), key=lambda f: _naturally(f.path))
         first = self._files[0]
         for file in self._files:
             # Arrow would fill in missing columns with gaps, and drop the extra ones.
@@ -44,7 +47,10 @@ class ParquetTable:
                     f"The files of one table need the same columns, but {Path(file.path).name} and "
                     f"{Path(first.path).name} differ in {listed(sorted(odd))}. Move one out."
                 )
-        self._row_bytes = VALUE_BYTES * len(self._dataset.schema)
+        # A column may be whole numbers in one file, and fractions or empty in another.
+        schemas = [found.schema, *(file.physical_schema for file in self._files)]
+        self._schema = unify_schemas(schemas, promote_options="permissive")
+        self._row_bytes = VALUE_BYTES * len(self._schema)
         self.nbytes = self._row_bytes * sum(file.metadata.num_rows for file in self._files)
 
     def whole(self) -> pd.DataFrame:
@@ -72,7 +78,7 @@ class ParquetTable:
         from pyarrow import concat_tables
 
         require_room(nbytes, f"Reading {self.name}")
-        tables = [fragment.to_table(schema=self._dataset.schema) for fragment in fragments]
+        tables = [fragment.to_table(schema=self._schema) for fragment in fragments]
         frame: pd.DataFrame = concat_tables(tables).to_pandas()
         frame.attrs = {}
         return frame.reset_index(drop=True) if frame.index.name == DASK_INDEX else frame
