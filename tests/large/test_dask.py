@@ -118,6 +118,12 @@ def test_passages_that_are_projected_give_the_same_pairs(rng):
     assert_same_report(found, datasim.compare(*pair, window=24))
 
 
+def test_a_frame_may_have_a_column_named_like_an_arrays_attribute(rng):
+    frame = pd.DataFrame({"chunks": rng.random(50)})
+    mean = datasim.Recipe("mean").transform(dd.from_pandas(frame, 2))
+    assert mean.item() == pytest.approx(frame.chunks.mean())
+
+
 def test_long_format_must_be_in_order(rng):
     pair = [long_format(rng) for _ in range(2)]
     found = datasim.compare(*(dd.from_pandas(side, 4) for side in pair), window=10, recipe=GAF)

@@ -53,7 +53,7 @@ def numbers_in(source: Any, name: str) -> Array:
         ) from error
     if not values.size:
         raise DataError(f"{name} is empty: its shape is {values.shape}. Give it data.")
-    if type(source) is not np.ndarray and isinstance(source, np.ma.MaskedArray):
+    if isinstance(source, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(source), np.nan, values)
     return values
 

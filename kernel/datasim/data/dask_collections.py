@@ -24,15 +24,14 @@ def is_dask(source: object) -> bool:
 
 def dask_store(collection: Any) -> Store:
     """A part for each partition, or each run of chunks along the first axis."""
-    if not hasattr(collection, "chunks"):
+    if hasattr(collection, "columns"):
         parts = collection.to_delayed()
-    else:
-        if np.isnan(collection.shape).any():
-            collection = collection.copy().compute_chunk_sizes()
-        if max(collection.numblocks[1:], default=1) > 1:
-            collection = collection.rechunk(("auto", *collection.shape[1:]))
-        return Store(list(collection.to_delayed().ravel()), np.array(collection.chunks[0]), _run)
-    return Store(parts, np.array(list(_run([(part, len) for part in parts]))), _run)
+        return Store(parts, np.array(list(_run([(part, len) for part in parts]))), _run)
+    if np.isnan(collection.shape).any():
+        collection = collection.copy().compute_chunk_sizes()
+    if max(collection.numblocks[1:], default=1) > 1:
+        collection = collection.rechunk(("auto", *collection.shape[1:]))
+    return Store(list(collection.to_delayed().ravel()), np.array(collection.chunks[0]), _run)
 
 
 def _run(jobs: Sequence[Job]) -> Iterator[Any]:

@@ -20,6 +20,8 @@ from datasim.data.workbooks import read_workbook
 
 Content = pd.DataFrame | np.ndarray
 
+FILES_EXAMINED = 100
+
 
 READERS: dict[str, Callable[[Path, str | None], Content]] = {
     ".csv": lambda path, _: read_delimited(path),
@@ -44,10 +46,9 @@ def read_file(path: Path) -> Content:
 
 def is_parquet(path: Path) -> bool:
     """Whether it is such a file, or a folder of nothing else."""
-    files = (file for file in path.rglob("[!._]*") if file.is_file()) if path.is_dir() else [path]
-    return {file.is_file() and file.suffix.lower() for file in itertools.islice(files, 100)} == {
-        SUFFIX
-    }
+    entries = path.rglob("[!._]*") if path.is_dir() else [path]
+    files = itertools.islice(filter(Path.is_file, entries), FILES_EXAMINED)
+    return {file.suffix.lower() for file in files} == {SUFFIX}
 
 
 @contextmanager
@@ -72,10 +73,12 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def _format(path: Path) -> str:
-    suffix = SUFFIX if is_parquet(path) else path.suffix.lower()
+    if is_parquet(path):
+        return SUFFIX
+    suffix = path.suffix.lower()
     if not path.exists():
         raise DataError(f"There is no file {path}. Check its name and folder.")
-    if not path.is_file() and not is_parquet(path):
+    if not path.is_file():
         raise DataError(
             f"{path} is a folder, pipe or device. Name a file, or a folder of Parquet files alone."
         )

@@ -10,9 +10,8 @@ import numpy as np
 from datasim.core.errors import DataError
 from datasim.core.moments import mean_and_variance
 from datasim.core.phrases import listed
-from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Shape
+from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Indices, Shape
 from datasim.data.dataset import Dataset
-from datasim.data.stored import Stored
 from datasim.data.sweeps import each_chunk
 
 
@@ -41,10 +40,8 @@ def spreads(real: Dataset) -> Array:
     """The standard deviation of each feature; 1 for a constant one, which has none to divide by."""
     at = real.shape.index(FEATURE) if FEATURE in real.shape else None
     parts = each_chunk(real, partial(_moments, at))
-    shares = np.array([count for count, _ in parts]) / sum(count for count, _ in parts)
-    means, variances = np.swapaxes([moments for _, moments in parts], 0, 1)
-    offsets = means - means[0]
-    variances = shares @ (variances + (offsets - shares @ offsets) ** 2)
+    counts = np.array([count for count, _ in parts])
+    _, variances = _pooled(np.stack([moments for _, moments in parts], axis=1), counts)
     return np.sqrt(np.where(variances > 0, variances, 1.0))
 
 
@@ -53,17 +50,24 @@ def _moments(at: int | None, rows: Array) -> tuple[int, Array]:
     steps = rows.reshape(-1, 1) if at is None else np.moveaxis(rows, at, -1)
     steps = np.atleast_2d(steps)
     # Over samples first, which is the long way through memory, and then over their steps.
-    means, variances = mean_and_variance(steps).reshape(2, -1, steps.shape[-1])
+    by_step = mean_and_variance(steps).reshape(2, -1, steps.shape[-1])
+    return len(rows), _pooled(by_step, np.ones(by_step.shape[1], np.int64))
+
+
+def _pooled(moments: Array, counts: Indices) -> Array:
+    """The mean and variance of all groups together, from theirs as (2, group, feature)."""
+    (means, variances), shares = moments, counts / counts.sum()
     offsets = means - means[0]
-    pooled = means[0] + offsets.mean(axis=0), variances.mean(axis=0) + offsets.var(axis=0)
-    return len(rows), np.array(pooled)
+    offset = np.einsum("i,ij->j", shares, offsets)
+    variance = np.einsum("i,ij->j", shares, variances + (offsets - offset) ** 2)
+    return np.array([means[0] + offset, variance])
 
 
 def _arranged(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
-    if names == dataset.shape.names:
-        return dataset
-    if isinstance(dataset, Stored):
-        return dataset.changed(partial(_arranged, names=names))
+    return dataset if names == dataset.shape.names else dataset.changed(partial(_transposed, names))
+
+
+def _transposed(names: tuple[str, ...], dataset: Dataset) -> Dataset:
     if dataset.order is not None or dataset.columns is not None:
         dataset = dataset.in_memory()
     values = dataset.values.transpose([dataset.shape.index(name) for name in names])

@@ -42,8 +42,9 @@ def summarise(head: Stages, blend: Stage, data: Dataset, bounds: Indices) -> Run
     if isinstance(data, Stored):
         request = Request(head, blend, data, bounds)
         yield request
-        while request.summaries is None:
+        if request.summaries is None:
             yield from serve([request])
+        assert request.summaries is not None
         return request.summaries
     totals = _Totals(blend, bounds)
     for found in _by_chunk(head, blend, data, bounds):
