@@ -8,7 +8,7 @@ import pandas as pd
 from datasim.core.errors import DataError
 from datasim.core.shape import FEATURE, SAMPLE, STEP, Array, Axis, Shape
 from datasim.data.dataset import Dataset
-from datasim.data.tidying import decoded, named, notes_of, tidy
+from datasim.data.tidying import column_labels, decoded, notes_of, tidy
 
 NUMBER_KINDS = "biufm"
 
@@ -34,7 +34,8 @@ def from_frame(frame: pd.DataFrame, name: str) -> Dataset:
 
 def from_frame_like(model: Dataset, frame: pd.DataFrame) -> Dataset:
     """One part of a table, read as `model` was whatever its own values suggest."""
-    index, frame = index_columns(frame.index), named(frame, model.name).reset_index(drop=True)
+    index = index_columns(frame.index)
+    frame = frame.set_axis(column_labels(frame), axis=1).reset_index(drop=True)
     if index is None and model.index is not None:
         # The dates that a saved index left in a first column without a name.
         index = frame.iloc[:, :1].set_axis(model.index.columns, axis=1)

@@ -40,7 +40,8 @@ def tidy(frame: pd.DataFrame, name: str, mark: str | None = None) -> pd.DataFram
     """The frame as `load` sees it. Columns without names are numbered from 0."""
     if frame.empty:
         raise DataError(f"{name} has {len(frame)} rows and {frame.shape[1]} columns. Give it data.")
-    labels, index, notes = _labels(frame, name), frame.index, []
+    labels, index, notes = _labels(frame), frame.index, []
+    _require_distinct(labels, name)
     table = frame.set_axis(range(len(labels)), axis=1).reset_index(drop=True)
     kept = {}
     for at, (label, dtype) in enumerate(zip(labels, frame.dtypes, strict=True)):
@@ -66,10 +67,9 @@ def tidy(frame: pd.DataFrame, name: str, mark: str | None = None) -> pd.DataFram
     return noted(table.set_axis(index), notes)
 
 
-def named(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    """With the names that `tidy` gives to the columns that it keeps."""
-    labels = [label or _by_place(at) for at, label in enumerate(_labels(frame, name))]
-    return frame.set_axis(labels, axis=1)
+def column_labels(frame: pd.DataFrame) -> list[str]:
+    """What `tidy` calls each column, if it keeps it."""
+    return [label or _by_place(at) for at, label in enumerate(_labels(frame))]
 
 
 def decoded(column: pd.Series) -> pd.Series:
@@ -81,14 +81,16 @@ def _by_place(at: int) -> str:
     return f"column {at + 1}"
 
 
-def _labels(frame: pd.DataFrame, name: str) -> list[str]:
+def _labels(frame: pd.DataFrame) -> list[str]:
     """The names of the columns, empty where there is none."""
     levels = (label if isinstance(label, tuple) else [label] for label in frame.columns)
     labels = [plain_text(" ".join(map(str, parts))) for parts in levels]
-    labels = ["" if UNNAMED.fullmatch(label) else label for label in labels]
+    return ["" if UNNAMED.fullmatch(label) else label for label in labels]
+
+
+def _require_distinct(labels: list[str], name: str) -> None:
     if repeated := [label for label, count in Counter(labels).items() if label and count > 1]:
         raise DataError(f"Column names must differ, but {name} repeats {listed(repeated)}. Rename.")
-    return labels
 
 
 def _is_saved_index(table: pd.DataFrame, at: int, labels: list[str]) -> bool:

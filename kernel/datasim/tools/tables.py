@@ -14,7 +14,6 @@ from datasim.data.foreign import familiar
 from datasim.data.frames import to_frame
 from datasim.data.loading import Source, as_dataset, name_of
 from datasim.data.targets import target_place
-from datasim.data.tidying import UNNAMED, plain_text
 
 Kind = Literal["number", "date", "category", "identifier", "text"]
 MADE_UP = ("identifier", "text")
@@ -34,13 +33,6 @@ def frame_of(source: Source) -> pd.DataFrame:
             "for series, use compare and the baseline generators."
         )
     return to_frame(data)
-
-
-def column_names(frame: pd.DataFrame) -> list[str]:
-    """What loading calls each column."""
-    levels = (label if isinstance(label, tuple) else [label] for label in frame.columns)
-    names = (plain_text(" ".join(map(str, parts))) for parts in levels)
-    return [f"column {at}" if UNNAMED.fullmatch(name) else name for at, name in enumerate(names, 1)]
 
 
 def given_kinds(types: Mapping[str, str] | None, names: Sequence[str]) -> dict[int, Kind]:

@@ -12,8 +12,9 @@ from datasim.data.dataset import Dataset
 from datasim.data.loading import Source, as_dataset, name_of
 from datasim.data.tables import as_table, as_table_like
 from datasim.data.targets import classes_of, target_place
+from datasim.data.tidying import column_labels
 from datasim.tools.evaluation.evaluation import Evaluation
-from datasim.tools.tables import MADE_UP, Kind, column_names, frame_of, given_kinds
+from datasim.tools.tables import MADE_UP, Kind, frame_of, given_kinds
 from datasim.verdict.inquiry import require_count
 from datasim.verdict.study import View
 
@@ -42,7 +43,7 @@ def evaluate(
     """
     require_count("seed", seed, 2**64 - 1)
     frame = frame_of(real)
-    names = column_names(frame)
+    names = column_labels(frame)
     # Loading reads True and False as numbers; SDMetrics scores them as categories.
     truths = (n for n, (_, c) in zip(names, frame.items(), strict=True) if _holds_truths(c))
     kinds: dict[str, Kind] = dict.fromkeys(truths, "category")
@@ -68,7 +69,7 @@ def _holds_truths(column: pd.Series) -> bool:
 
 def _loaded(source: Source, name: str, kinds: Mapping[str, Kind]) -> Dataset:
     frame = frame_of(source).copy(deep=False)
-    for at, label in enumerate(column_names(frame)):
+    for at, label in enumerate(column_labels(frame)):
         column = frame.iloc[:, at]
         # Loading would refuse codes such as 1, 2, 3 and X as numbers with a mistake.
         if kinds.get(label) in ("category", *MADE_UP) and column.dtype.kind == "O":

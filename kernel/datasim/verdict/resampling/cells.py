@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from datasim.blocks.binning import quantiles_of
 from datasim.core.shape import FEATURE, Array, Indices, Mask, Shape
 from datasim.core.workers import in_parallel, spans
 from datasim.measures.shifts import is_variable, shifts
 from datasim.verdict.resampling.drift import Drift, grouped
-from datasim.verdict.resampling.joint import quantiles
 from datasim.verdict.resampling.permutation import Layout
 from datasim.verdict.resampling.redrawing import Units
 
@@ -55,7 +55,7 @@ def weigh_cells(
         averages = columns.reshape(-1, *shape.sizes).sum(axis=at + 1).reshape(len(columns), -1)
         inflation = drift.inflation.reshape(shape.sizes).mean(axis=at).ravel()
         statistics.append(evidence(_unit_length(averages), inflation)[0])
-    sure = observed > quantiles(largest[1:], [1 - SURE])
+    sure = observed > quantiles_of(largest[np.newaxis, 1:], (1 - SURE,))[0]
     cells = Cells(shifts(*moments), observed, sure, drift, (moments[0][0], moments[1][0]))
     # Rounding makes draws that are the same split of the stretches tie exactly.
     return np.array(statistics).round(3), cells

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from datasim.blocks.binning import quantiles_of
 from datasim.core.events import Run
 from datasim.core.shape import Array, Indices
 from datasim.data.dataset import Dataset
 from datasim.verdict.resampling.dependence import even_bounds
-from datasim.verdict.resampling.joint import quantiles
 from datasim.verdict.resampling.redrawing import Redrawer, Units
 from datasim.verdict.resampling.stretches import Dependence
 
@@ -27,7 +27,7 @@ class Floor:
 
     @classmethod
     def of(cls, distances: Array) -> "Floor":
-        return cls(*quantiles(distances, (0.05, 0.5, 0.95)).tolist())
+        return cls(*quantiles_of(distances[np.newaxis], (0.05, 0.5, 0.95))[0].tolist())
 
 
 def floor_distances(

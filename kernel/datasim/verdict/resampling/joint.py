@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from datasim.blocks.binning import quantiles_of
 from datasim.core.shape import Array
 from datasim.verdict.resampling.permutation import p_value
 
@@ -25,14 +26,7 @@ def studentised(values: Array) -> Array:
 
     Unlike ranks, this still tells a gross difference from a resample that happens to be the top.
     """
-    lowest, start, end, highest = quantiles(values, (0, 0.9, 0.98, 1))[..., np.newaxis]
+    lowest, start, end, highest = quantiles_of(values, (0, 0.9, 0.98, 1)).T[..., np.newaxis]
     scale = np.maximum(end - start, values.std(axis=-1, keepdims=True) / 4)
     varies = scale > 1e-9 * np.maximum(abs(lowest), abs(highest))
     return np.asarray((values - start) / np.where(varies, scale, np.inf))
-
-
-def quantiles(values: Array, shares: Sequence[float]) -> Array:
-    """`np.quantile` along the last axis, which on a thousand values takes ten times as long."""
-    ordered, places = np.sort(values).T, np.multiply(shares, values.shape[-1] - 1)
-    low, high = ordered[places.astype(int)], ordered[np.ceil(places).astype(int)]
-    return np.asarray(low + ((high - low).T * (places % 1)).T)

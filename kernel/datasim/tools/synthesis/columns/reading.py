@@ -14,7 +14,7 @@ from datasim.core.shape import Array, Indices, Mask
 from datasim.data.frames import index_columns
 from datasim.data.loading import as_dataset
 from datasim.data.tables import as_table
-from datasim.data.tidying import notes_of
+from datasim.data.tidying import column_labels, notes_of
 from datasim.tools.synthesis.columns import encoding
 from datasim.tools.synthesis.columns.fields import Dates, Field, is_weekend, without_weekends
 from datasim.tools.synthesis.columns.kinds import counts_time, is_code, kind_of_labels
@@ -22,7 +22,7 @@ from datasim.tools.synthesis.columns.levels import arranged
 from datasim.tools.synthesis.columns.marginals import Marginal, tamed
 from datasim.tools.synthesis.columns.records import records
 from datasim.tools.synthesis.columns.schema import Reading, Schema
-from datasim.tools.tables import MADE_UP, Kind, column_names, given_kinds
+from datasim.tools.tables import MADE_UP, Kind, given_kinds
 
 FEWEST_ROWS = 10
 MOST_COLUMNS = 2000
@@ -42,7 +42,7 @@ def read(frame: pd.DataFrame, name: str, types: Mapping[str, str] | None, rarest
             "Drop some."
         )
     require_room(BYTES_PER_CELL * frame.size, f"Fitting {name}")
-    names = column_names(frame)
+    names = column_labels(frame)
     given = given_kinds(types, names)
     numbers, inferred = _loaded(frame, name, given)
     columns = [
